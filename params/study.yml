@@ -1,0 +1,9 @@
+# The study itself, on the public data. See docs/parameters.md.
+corpus: public
+seeds: 3
+folds: 10
+workers: 2
+dictionaries: []
+anchors: [10, 20, 30, 40, 50, 60]
+recommender_settings: {}
+classifier_settings: {}

@@ -1,0 +1,5 @@
+"""Errors, the cache, vocabularies, model folders and the training loop."""
+
+import time
+
+LOADED_AT = time.time()  # a file edited after this may differ from the code that is running

@@ -1,0 +1,25 @@
+"""Which rows go together in a batch."""
+
+import numpy as np
+
+POOL = 16  # batches sorted together: more pads less, fewer keeps batches closer to random
+
+
+def shuffled(count: int, size: int, rng: np.random.Generator) -> list[np.ndarray]:
+    """Row numbers in random batches."""
+    return np.split(rng.permutation(count), range(size, count, size))
+
+
+def by_length(lengths: np.ndarray, size: int, rng: np.random.Generator) -> list[np.ndarray]:
+    """Random batches whose rows are of like length, so that little padding is computed."""
+    batches = []
+    for pool in shuffled(len(lengths), size * POOL, rng):
+        batches += np.split(
+            pool[np.argsort(lengths[pool], kind="stable")], range(size, len(pool), size)
+        )
+    return [batches[i] for i in rng.permutation(len(batches))]
+
+
+def trimmed(padded: np.ndarray) -> np.ndarray:
+    """Right-padded rows without the columns that hold only padding."""
+    return padded[:, : max(1, np.count_nonzero(padded.any(axis=0)))]

@@ -1,0 +1,65 @@
+"""Results kept on disk under a key of their data, settings, seed and code."""
+
+import hashlib
+import pickle
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from filelock import FileLock
+
+from tcm_lib.core.device import chosen_device
+from tcm_lib.core.files import cache_folder, replacing
+from tcm_lib.core.fingerprint import Untracked, environment, fingerprint
+
+Result = TypeVar("Result")
+DIGEST_BYTES = 32
+
+
+def cached(function: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Result:
+    """Call a module-level function of this package, or return what the same call gave before.
+
+    A call that involves outside code is never cached, because its edits would go unnoticed.
+    """
+    key = key_of(function, *args, **kwargs)
+    if key is None:
+        return function(*args, **kwargs)
+    path = _entry(key)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(path.with_suffix(".lock")):  # a second run waits instead of repeating the work
+        try:
+            return load(key)
+        except KeyError:
+            pass
+        result = function(*args, **kwargs)
+        store(key, result)
+        return result
+
+
+def key_of(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> str | None:
+    try:
+        return fingerprint([function, args, sorted(kwargs.items()), environment(), chosen_device()])
+    except Untracked:
+        return None
+
+
+def load(key: str) -> Any:
+    """The stored result. A missing or damaged entry raises KeyError."""
+    try:
+        content = _entry(key).read_bytes()
+    except FileNotFoundError:
+        raise KeyError(key) from None
+    digest, payload = content[:DIGEST_BYTES], content[DIGEST_BYTES:]
+    if hashlib.sha256(payload).digest() != digest:
+        raise KeyError(key)
+    return pickle.loads(payload)
+
+
+def store(key: str, result: Any) -> None:
+    payload = pickle.dumps(result)
+    with replacing(_entry(key)) as draft:
+        draft.write_bytes(hashlib.sha256(payload).digest() + payload)
+
+
+def _entry(key: str) -> Path:
+    return cache_folder() / "results" / f"{key[:32]}.pickle"

@@ -1,0 +1,96 @@
+"""Model folders: JSON and plain arrays, so that loading one runs no code from it."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+from scipy import sparse
+
+from tcm_lib.core.errors import InputError
+from tcm_lib.core.files import replacing
+from tcm_lib.core.model import Model, import_class
+
+FORMAT = 1
+MANIFEST, STATE, ARRAYS = "tcm-model.json", "state.json", "arrays.npz"
+LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}  # what file browsers leave behind
+
+
+def model_name(model: Model) -> str:
+    """Such as `recommenders/ridge`: its package and its name in that package's table."""
+    package, *parts = type(model).__module__.split(".")
+    if package != "tcm_lib":
+        raise InputError(f"Only this package's models can be saved, not {type(model).__name__}.")
+    return f"{parts[0]}/{type(model).__name__.lower()}"
+
+
+def check_target(folder: Path) -> None:
+    """Refuse a place where saving would replace anything but an earlier model."""
+    if not folder.exists():
+        return
+    names = {path.name for path in folder.iterdir()} - LITTER if folder.is_dir() else {folder.name}
+    if names and not (MANIFEST in names and names <= {MANIFEST, STATE, ARRAYS}):
+        raise InputError(f"{folder} holds files that are not a saved model. Choose a new folder.")
+    if folder.resolve() == Path.cwd():
+        raise InputError("A model needs a folder of its own, not the working folder.")
+
+
+def save_model(model: Model, folder: Path) -> None:
+    arrays: dict[str, Any] = {}
+
+    def set_aside(value: Any) -> Any:
+        if sparse.issparse(value):
+            rows = value.tocsr()
+            return {"$sparse": [rows.data, rows.indices, rows.indptr], "shape": rows.shape}
+        if isinstance(value, np.generic):
+            return value.item()
+        arrays[name := f"a{len(arrays)}"] = value
+        return {"$array": name}
+
+    manifest = {"format": FORMAT, "model": model_name(model)}
+    content = {"settings": model.model_dump(mode="json"), "state": model.state}
+    state = json.dumps(content, default=set_aside, ensure_ascii=False).encode()
+    check_target(folder)
+    with replacing(folder.resolve()) as draft:
+        draft.mkdir()
+        (draft / STATE).write_bytes(state)
+        np.savez(draft / ARRAYS, allow_pickle=False, **arrays)
+        manifest["sha256"] = _checksum(draft)
+        (draft / MANIFEST).write_text(json.dumps(manifest, indent=2), encoding="utf-8")
+
+
+def load_model(folder: Path, classes: Mapping[str, str]) -> Any:
+    """Open a saved model. `classes` maps the names allowed in a manifest to `module:Class`."""
+    if not (folder / MANIFEST).is_file():
+        raise InputError(f"{folder} is not a saved model: it has no {MANIFEST}.")
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        if manifest["format"] > FORMAT or manifest["model"] not in classes:
+            raise InputError(f"{folder} was saved by a newer release. Upgrade to open it.")
+        if manifest["sha256"] != _checksum(folder):
+            raise ValueError("checksum")
+        with np.load(folder / ARRAYS, allow_pickle=False) as arrays:
+
+            def put_back(entry: dict[str, Any]) -> Any:
+                if "$sparse" in entry:
+                    return sparse.csr_array(tuple(entry["$sparse"]), shape=entry["shape"])
+                return arrays[entry["$array"]] if "$array" in entry else entry
+
+            content = json.loads((folder / STATE).read_bytes(), object_hook=put_back)
+        settings, state = content["settings"], content["state"]
+    except InputError:
+        raise
+    except (BadZipFile, FileNotFoundError, KeyError, TypeError, ValueError):
+        raise InputError(f"The model in {folder} is damaged. Copy or train it again.") from None
+    return import_class(classes[manifest["model"]])(**settings).restore(state)
+
+
+def _checksum(folder: Path) -> str:
+    digest = hashlib.sha256()
+    for name in (STATE, ARRAYS):
+        with (folder / name).open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()

@@ -1,0 +1,1 @@
+"""File readers, public sources and the starter corpus."""

@@ -1,0 +1,1 @@
+"""Vectors for symptoms and herbs."""

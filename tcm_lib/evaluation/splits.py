@@ -1,0 +1,72 @@
+"""Splits that keep copies, and the visits of one patient, on one side."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from tcm_lib.core.errors import InputError
+
+Split = tuple[pd.DataFrame, pd.DataFrame]
+
+
+def groups(table: pd.DataFrame) -> np.ndarray:
+    """A number per row, shared by rows that must stay together.
+
+    Rows are linked when they have the same `group` (the patient), or the same symptoms and herbs in
+    any order. Without a symptom column, the same herbs are enough.
+    """
+    sets = [map(frozenset, table[column]) for column in ("symptoms", "herbs") if column in table]
+    keys = [pd.Series(list(zip(*sets, strict=True)))]
+    if "group" in table:
+        keys.append(table["group"].mask(table["group"].astype(str).str.strip() == ""))
+    rows, firsts = [], []
+    for key in keys:
+        codes, _ = pd.factorize(key)
+        known = np.flatnonzero(codes >= 0)
+        rows.append(known)
+        firsts.append(known[np.unique(codes[known], return_index=True)[1]][codes[known]])
+    ends = np.concatenate(rows), np.concatenate(firsts)
+    links = sparse.coo_array((np.ones(len(ends[0]), bool), ends), shape=(len(table), len(table)))
+    return connected_components(links, directed=False)[1]
+
+
+def split(table: pd.DataFrame, held_out: float = 0.3, seed: int = 0) -> Split:
+    """The rest and about `held_out` of the rows, by whole groups."""
+    if not 0 < held_out < 1:
+        raise InputError(f"held_out is a share between 0 and 1, not {held_out}.")
+    group, order = _shuffled_groups(table, 2, seed)
+    running = np.cumsum(np.bincount(group)[order])[:-1]
+    count = np.abs(running - held_out * len(table)).argmin() + 1
+    held = np.isin(group, order[:count])
+    return table[~held], table[held]
+
+
+def fold_numbers(table: pd.DataFrame, count: int = 5, seed: int = 0) -> np.ndarray:
+    """Each row's fold. Groups are dealt out largest first, so the folds are of like size."""
+    if count < 2:
+        raise InputError(f"Cross-validation needs at least 2 folds, not {count}.")
+    group, order = _shuffled_groups(table, count, seed)
+    sizes = np.bincount(group)
+    loads, fold_of = [0] * count, np.zeros(len(sizes), int)
+    for next_group in order[np.argsort(-sizes[order], kind="stable")]:
+        fold_of[next_group] = lightest = loads.index(min(loads))
+        loads[lightest] += int(sizes[next_group])
+    return fold_of[group]
+
+
+def folds(table: pd.DataFrame, count: int = 5, seed: int = 0) -> Iterator[Split]:
+    """Grouped cross-validation: each row is held out once. Rows keep their index."""
+    numbers = fold_numbers(table, count, seed)
+    return ((table[numbers != fold], table[numbers == fold]) for fold in range(count))
+
+
+def _shuffled_groups(table: pd.DataFrame, needed: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    group = groups(table)
+    if (found := group.max(initial=-1) + 1) < needed:
+        raise InputError(
+            f"This split needs {needed} distinct patients or cases, and the data has {found}."
+        )
+    return group, np.random.default_rng(seed).permutation(found)

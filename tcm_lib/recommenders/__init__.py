@@ -1,0 +1,8 @@
+"""Models from symptoms to herbs. A new one takes a file and a line in this table."""
+
+RECOMMENDERS = {
+    "popularity": "tcm_lib.recommenders.popularity:Popularity",
+    "ridge": "tcm_lib.recommenders.ridge:Ridge",
+    "neighbours": "tcm_lib.recommenders.neighbours:Neighbours",
+    "prdage": "tcm_lib.recommenders.prdage:PRDAGE",
+}

@@ -1,0 +1,95 @@
+"""The contract of every recommender. A model supplies `_learn` and `_score`."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from tcm_lib.core.columns import name_lists, with_lists
+from tcm_lib.core.errors import InputError
+from tcm_lib.core.model import Model, State
+from tcm_lib.core.vocabulary import Vocabulary
+from tcm_lib.evaluation.ranking import top_columns
+
+Queries = Iterable[Sequence[str]] | pd.DataFrame
+CHUNK = 4096  # cases scored at once
+MAX_NAMES = 20_000  # of symptoms, and of herbs
+
+
+class Recommender(Model):
+    def _learn(self, cases: pd.DataFrame) -> State:
+        """Learn from checked cases. `symptoms`, `herbs` and `base_rates` are ready."""
+        raise NotImplementedError
+
+    def _score(self, cases: pd.DataFrame) -> np.ndarray:
+        """A score per case and herb, for cases that pass `_understands`."""
+        raise NotImplementedError
+
+    def _understands(self, cases: pd.DataFrame) -> np.ndarray:
+        known = self.symptoms.positions.keys()
+        return np.array([not known.isdisjoint(names) for names in cases["symptoms"]], bool)
+
+    @cached_property
+    def symptoms(self) -> Vocabulary:
+        return Vocabulary(self.state["symptoms"])
+
+    @cached_property
+    def herbs(self) -> Vocabulary:
+        return Vocabulary(self.state["herbs"])
+
+    @property
+    def base_rates(self) -> np.ndarray:
+        """The share of training cases that hold each herb."""
+        return self.state["base_rates"]
+
+    @property
+    def parameter_count(self) -> int:
+        """How many numbers training adjusts."""
+        return self.state.get("parameter_count", 0)
+
+    def fit(self, cases: pd.DataFrame) -> Self:
+        """Learn from a table whose `symptoms` and `herbs` columns hold lists of names."""
+        draft = self.changed()  # a fit that fails or is interrupted leaves this model as it was
+        cases = draft._start(cases)
+        return self.restore(draft.state | draft._learn(cases))
+
+    def _start(self, cases: pd.DataFrame) -> pd.DataFrame:
+        cases = with_lists(cases, "symptoms", "herbs")
+        symptoms, herbs = Vocabulary.of(cases["symptoms"]), Vocabulary.of(cases["herbs"])
+        for kind, vocabulary in {"symptoms": symptoms, "herbs": herbs}.items():
+            if not 0 < len(vocabulary) <= MAX_NAMES:
+                raise InputError(
+                    f"The cases name {len(vocabulary):,} different {kind}, and a model takes 1 to "
+                    f"{MAX_NAMES:,}."
+                )
+        base_rates = (herbs.matrix(cases["herbs"]).sum(axis=0) / len(cases)).astype(np.float32)
+        self.restore({"symptoms": symptoms.names, "herbs": herbs.names, "base_rates": base_rates})
+        return cases
+
+    def scores(self, symptoms: Queries) -> pd.DataFrame:
+        """A row per case and a column per herb. A case with no known symptom gets base rates."""
+        blocks = [np.empty((0, len(self.herbs)), np.float32), *self._score_blocks(symptoms)]
+        return pd.DataFrame(np.concatenate(blocks), columns=self.herbs.names)
+
+    def rank(self, symptoms: Queries, k: int = 20) -> list[list[str]]:
+        """The k best herbs for each case, best first."""
+        if k < 1:
+            raise InputError(f"k must be at least 1, not {k}.")
+        names = np.array(self.herbs.names, object)
+        blocks = self._score_blocks(symptoms)
+        return [row for scores in blocks for row in names[top_columns(scores, k)].tolist()]
+
+    def _score_blocks(self, queries: Queries) -> Iterator[np.ndarray]:
+        if isinstance(queries, pd.DataFrame):
+            # Whatever tells the answer is withheld, so that no model can read it by accident.
+            cases = with_lists(queries, "symptoms").filter(["symptoms", "text"])
+        else:
+            cases = pd.DataFrame({"symptoms": name_lists(queries, "symptoms")})
+        for start in range(0, len(cases), CHUNK):
+            block = cases[start : start + CHUNK]
+            scores = np.tile(self.base_rates, (len(block), 1))
+            if (understood := self._understands(block)).any():
+                scores[understood] = self._score(block[understood])
+            yield scores

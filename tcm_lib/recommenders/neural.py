@@ -1,0 +1,96 @@
+"""What the Keras recommenders share: early stopping on validation rows, then a refit on all."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import pandas as pd
+
+from tcm_lib.core.model import State
+from tcm_lib.core.recipe import Recipe
+from tcm_lib.evaluation.ranking import evaluate
+from tcm_lib.evaluation.splits import groups, split
+from tcm_lib.recommenders.base import Recommender
+
+if TYPE_CHECKING:
+    from tcm_lib.core.training import Batches, Loss, Network
+
+VALIDATION_SHARE, MAX_VALIDATION = 0.15, 5000
+STOP_ON = "NDCG@20"  # far steadier than P@5, which looks at a quarter of the ranking
+
+
+def carve_validation(cases: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The rows to learn from and the validation rows, the same for every model and seed."""
+    return split(cases, min(VALIDATION_SHARE, MAX_VALIDATION / len(cases)))
+
+
+class NeuralRecommender(Recommender):
+    """A model supplies `_prepare`, `_network`, `_initialise` and `_predict`."""
+
+    recipe: Recipe = Recipe()
+
+    def _prepare(self, cases: pd.DataFrame) -> tuple["Batches", "Loss"]:
+        """Put what the network needs in `state`, and return its batches and loss."""
+        raise NotImplementedError
+
+    def _network(self) -> "Network":
+        """The `shared_network` that the settings and `state` describe."""
+        raise NotImplementedError
+
+    def _initialise(self, network: "Network", cases: pd.DataFrame) -> None:
+        """Set the starting weights that are not random."""
+
+    def _predict(self, network: "Network", cases: pd.DataFrame) -> np.ndarray:
+        raise NotImplementedError
+
+    @property
+    def history(self) -> pd.DataFrame:
+        """Loss and validation scores by epoch, from the run that chose the number of epochs."""
+        return pd.DataFrame(self.state["history"])
+
+    def fit(self, cases: pd.DataFrame, validation: pd.DataFrame | None = None) -> Self:
+        """Choose the number of epochs on rows carved from `cases`, then refit on them all.
+
+        Given `validation` rows, train once and keep the epoch that does best on those.
+        """
+        if validation is None:
+            return super().fit(cases)
+        draft = self.changed()
+        cases = draft._start(cases)
+        return self.restore(draft.state | draft._train(cases, self.recipe, validation))
+
+    def _learn(self, cases: pd.DataFrame) -> State:
+        usable = cases[cases["herbs"].map(bool) & cases["symptoms"].map(bool)]
+        if not self.recipe.patience or not groups(usable).any():
+            return self._train(cases, self.recipe)
+        probe = self.changed().fit(*carve_validation(usable))
+        epochs = int(probe.history[STOP_ON].argmax()) + 1
+        refit = self._train(cases, self.recipe.changed(epochs=epochs))
+        return refit | {"history": probe.state["history"]}
+
+    def _train(
+        self, cases: pd.DataFrame, recipe: Recipe, validation: pd.DataFrame | None = None
+    ) -> State:
+        batches, loss = self._prepare(cases)
+        network = self._network()
+        network.reset(self.seed)
+        self._initialise(network, cases)
+        validate: Callable[[], dict[str, Any]] | None = None
+        if validation is not None:
+
+            def validate() -> dict[str, float]:
+                scores = evaluate(self.rank(validation), validation)
+                return {metric: scores[metric] for metric in (STOP_ON, "P@5")}
+
+        history = network.train(batches, loss, recipe, self.seed, validate)
+        return {
+            "weights": network.weights,
+            "history": history,
+            "parameter_count": network.parameter_count,
+        }
+
+    def _score(self, cases: pd.DataFrame) -> np.ndarray:
+        network = self._network()
+        if "weights" in self.state:  # during training, the network already holds the present ones
+            network.weights = self.state["weights"]
+        return self._predict(network, cases)

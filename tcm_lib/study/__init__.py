@@ -1,0 +1,1 @@
+"""Parameters, comparisons, plots, the report and the notebook runner."""

@@ -1,0 +1,104 @@
+"""A run's parameters, read from YAML and checked before anything starts."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import yaml
+from pydantic import Field, PositiveInt, model_validator
+
+from tcm_lib.core.errors import InputError, unknown
+from tcm_lib.core.model import Settings
+from tcm_lib.study import project
+from tcm_lib.study.models import classifier, recommender
+
+Address = Annotated[str, Field(pattern=r"^\w+://")]
+
+
+class Params(Settings):
+    """docs/parameters.md explains each key."""
+
+    run_name: str = Field("quick", pattern=r"^\w[\w .-]*$")
+    corpus: Literal["starter", "public"] = "starter"
+    seeds: PositiveInt = 3
+    folds: int = Field(10, ge=2)
+    device: Literal["auto", "cpu", "gpu"] = "auto"
+    workers: PositiveInt | Address = 1
+    practice_cases: int = Field(1500, ge=200, le=1_000_000)
+    dictionaries: list[str] = []
+    anchors: list[PositiveInt] = Field([10, 20, 30, 40, 50, 60], min_length=1)
+    recommender_settings: dict[str, dict[str, Any]] = {}
+    classifier_settings: dict[str, dict[str, Any]] = {}
+
+    @model_validator(mode="after")
+    def _check_models(self) -> Self:
+        for name, settings in self.recommender_settings.items():
+            recommender(name, **settings)
+        for name, settings in self.classifier_settings.items():
+            classifier(name, **settings)
+        return self
+
+
+def read_params(source: str | Path = "quick", **changes: Any) -> Params:
+    """Parameters from a file or a name in `params`. A change may have a dotted key."""
+    path = _locate(source)
+    values = {"run_name": path.stem} | _parse(path)
+    for key, value in changes.items():
+        *parents, last = key.split(".")
+        branch = values
+        for parent in parents:
+            branch = branch.setdefault(parent, {})
+            if not isinstance(branch, dict):
+                raise InputError(f"Cannot set '{key}': '{parent}' has no parts.")
+        branch[last] = value
+    return Params(**values)
+
+
+def parse_changes(assignments: Iterable[str]) -> dict[str, Any]:
+    """`key=value` texts, with each value read as YAML."""
+    changes = {}
+    for assignment in assignments:
+        key, equals, value = assignment.partition("=")
+        try:
+            if not equals:
+                raise ValueError
+            changes[key.strip()] = yaml.safe_load(value)
+        except (ValueError, yaml.YAMLError):
+            raise InputError(f"Write a change as key=value, not '{assignment}'.") from None
+    return changes
+
+
+def _locate(source: str | Path) -> Path:
+    named = {
+        path.stem: path
+        for folder in (project.shipped("params"), project.root() / "params")
+        for path in sorted(folder.glob("*.y*ml"))
+    }
+    for path in (Path(source), project.root() / source, named.get(str(source))):
+        if path and path.is_file():
+            return path
+    raise unknown("params file", str(source), named)
+
+
+class _Loader(yaml.SafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict:
+        keys = [key.value for key, _ in node.value]
+        for position, (key, _) in enumerate(node.value):
+            if key.value in keys[:position]:  # YAML would keep the last without a word
+                raise yaml.MarkedYAMLError(
+                    None, None, f"'{key.value}' is set twice", key.start_mark
+                )
+        return super().construct_mapping(node, deep)
+
+
+def _parse(path: Path) -> dict[str, Any]:
+    try:
+        values = yaml.load(path.read_bytes(), _Loader) or {}
+    except yaml.reader.ReaderError:
+        raise InputError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise InputError(f"{path}, line {line}: {error.problem}.") from None
+    if not isinstance(values, dict):
+        raise InputError(f"{path} must hold lines of the form 'key: value'.")
+    return {str(key): value for key, value in values.items()}

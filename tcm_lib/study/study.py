@@ -1,0 +1,140 @@
+"""What a notebook holds on to: its parameters, its data, and a place for its results."""
+
+import os
+from collections.abc import Iterable, Mapping
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from IPython.display import Image, Markdown, display
+from matplotlib import pyplot
+from matplotlib.figure import Figure
+
+from tcm_lib.evaluation.statistics import Difference
+from tcm_lib.study import models, plots, project
+from tcm_lib.study.comparison import Comparison, Models, compare_on
+from tcm_lib.study.corpora import CaseSet, case_sets
+from tcm_lib.study.jobs import run_jobs
+from tcm_lib.study.outputs import DEMONSTRATION, Outputs
+from tcm_lib.study.params import Params, read_params
+from tcm_lib.study.record import versions
+
+
+class Study:
+    def __init__(self, params: str | Path = "quick", **changes: Any) -> None:
+        self.params = read_params(params, **changes)
+        self.public = self.params.corpus == "public"
+        self.demonstration = not self.public
+        default = project.root() / "runs" / self.params.run_name
+        self.folder = Path(os.environ.get("TCM_RUN_FOLDER", default))
+        self._outputs = Outputs(self.folder)
+        self._made: list[str] = []
+        os.environ["TCM_DEVICE"] = self.params.device
+        plots.use_style()
+        pd.set_option("display.precision", 4, "display.max_colwidth", 100)
+
+    @classmethod
+    def from_notebook(cls, variables: Mapping[str, Any]) -> "Study":
+        """Read the file that `params` names. A variable named like one of its keys wins over it."""
+        changes = {k: variables[k] for k in Params.model_fields if variables.get(k) is not None}
+        return cls(variables["params"], **changes)
+
+    @cached_property
+    def case_sets(self) -> list[CaseSet]:
+        return case_sets(self.params)
+
+    @property
+    def main(self) -> CaseSet:
+        return self.case_sets[0]
+
+    def recommender(self, name: str, **changes: Any) -> Any:
+        """A model with the params file's settings, and then these."""
+        model = models.recommender(name, **self.params.recommender_settings.get(name, {}))
+        return model.changed(**changes) if changes else model
+
+    def classifier(self, name: str, **changes: Any) -> Any:
+        model = models.classifier(name, **self.params.classifier_settings.get(name, {}))
+        return model.changed(**changes) if changes else model
+
+    def compare(self, models: Models, cases: CaseSet, **fit_options: Any) -> dict[str, Comparison]:
+        """A comparison per test set of `cases`, over the run's seeds."""
+        if not isinstance(models, Mapping):
+            models = {name: self.recommender(name) for name in models}
+        seeds, workers = self.params.seeds, self.params.workers
+        return compare_on(models, cases.train, cases.tests, seeds, workers, **fit_options)
+
+    def run(self, jobs: Iterable[partial]) -> list[Any]:
+        """The results of calls to library functions, cached and spread over the run's workers."""
+        return run_jobs(jobs, self.params.workers)
+
+    def figure(
+        self, name: str, figure: Figure, numbers: pd.DataFrame, caption: str, paper: str = ""
+    ) -> None:
+        """Show a figure, and save it as PNG and PDF beside its numbers.
+
+        `paper` lists what it stands for, as in "PRDAGE Fig. 2; PRDAGE Table 1".
+        """
+        if self.demonstration:
+            figure.text(1, 0, DEMONSTRATION, ha="right", va="top", size=8, color="firebrick")
+        path = self._outputs.save_figure(name, figure)
+        pyplot.close(figure)
+        self._outputs.save_numbers(name, numbers)
+        self._describe(name, kind="figure", caption=caption, paper=paper)
+        display(Image(filename=path, retina=True, alt=caption))
+
+    def table(self, name: str, table: pd.DataFrame, caption: str, paper: str = "") -> None:
+        """Show a table, and save it as CSV."""
+        self._outputs.save_numbers(name, table)
+        self._describe(name, kind="table", caption=caption, paper=paper)
+        mark = DEMONSTRATION if self.demonstration else ""
+        styled = table.style.format(precision=4, na_rep="", escape="html").set_caption(mark)
+        styled = styled.format_index(escape="html").format_index(escape="html", axis=1)
+        display(styled if any(table.index.names) or table.index.dtype != int else styled.hide())
+
+    def claim(
+        self,
+        name: str,
+        paper: str,
+        claim: str,
+        measure: str,
+        data: str,
+        effect: Difference,
+        margin: float | None = None,
+    ) -> None:
+        """Enter a claim in the report's ledger, which corrects its p-value and gives the verdict.
+
+        The claim is that `effect` is above zero or, given a `margin`, within that of zero.
+        """
+        self._describe(
+            name,
+            kind="claim",
+            paper=paper,
+            claim=claim,
+            measure=measure,
+            data=data,
+            margin=margin,
+            **{field: float(value) for field, value in effect._asdict().items()},
+        )
+
+    def say(self, text: str) -> None:
+        """Show Markdown prose whose numbers the notebook has just computed."""
+        display(Markdown(text))
+
+    def close(self) -> None:
+        """List what the notebook wrote, and with which versions."""
+        written = ", ".join(f"`{name}`" for name in self._made) or "nothing"
+        used = versions()
+        libraries = ", ".join(
+            f"{n} {used[n]}" for n in ("tcm-lib", "keras", "tensorflow", "pandas")
+        )
+        self.say(
+            f"Written under `runs/{self.params.run_name}`: {written}.\n\n"
+            f"Corpus: {self.params.corpus}. Seeds: {self.params.seeds}. Versions: {libraries}."
+        )
+
+    def _describe(self, name: str, **entry: Any) -> None:
+        if name not in self._made:
+            self._made.append(name)
+        position = self._made.index(name)
+        self._outputs.describe(name, position=position, demonstration=self.demonstration, **entry)

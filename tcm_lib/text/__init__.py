@@ -1,0 +1,1 @@
+"""Standard names and parsers. Dictionaries come as arguments."""
