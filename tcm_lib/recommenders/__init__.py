@@ -5,4 +5,5 @@ RECOMMENDERS = {
     "ridge": "tcm_lib.recommenders.ridge:Ridge",
     "neighbours": "tcm_lib.recommenders.neighbours:Neighbours",
     "prdage": "tcm_lib.recommenders.prdage:PRDAGE",
+    "blend": "tcm_lib.recommenders.blend:Blend",
 }
