@@ -20,3 +20,13 @@ def symptom_names() -> Names:
 def formula_herbs() -> dict[str, list[str]]:
     """The herbs of each starter formula, by its normalised name."""
     return {normalise(row["name"]): row["herbs"].split() for row in read_table("formulas.csv")}
+
+
+def herb_record(written: str) -> dict[str, str] | None:
+    """The shipped row of a herb under any of its names, or None if unknown or ambiguous."""
+    return _herb_records().get(herb_names().standard(written) or "")
+
+
+@cache
+def _herb_records() -> dict[str, dict[str, str]]:
+    return {row["name"]: row for row in read_table("herbs.csv")}
