@@ -1,3 +1,5 @@
-"""Models from a formula's herbs to its efficacy. A new one takes a file and a line in this table."""
+"""Models from a formula's herbs to its efficacy. A new one takes a file and a line here."""
 
-CLASSIFIERS: dict[str, str] = {}
+CLASSIFIERS = {
+    "linear": "tcm_lib.classifiers.linear:Linear",
+}

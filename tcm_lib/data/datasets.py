@@ -1,5 +1,6 @@
 """Every data set under one name: `tcm.datasets`."""
 
 from tcm_lib.data.benchmarks import ptm, smgcn
+from tcm_lib.data.efficacy import fd2, fd3, gbt
 
-__all__ = ["ptm", "smgcn"]
+__all__ = ["fd2", "fd3", "gbt", "ptm", "smgcn"]
