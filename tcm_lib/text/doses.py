@@ -1,0 +1,117 @@
+"""Doses as prescriptions write them: 9g, 15-30克, 三钱, 钱半, 一两五钱, 十二枚."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+
+class Dose(NamedTuple):
+    """An amount in the unit written. Old weights varied, so they are never turned into grams."""
+
+    amount: float | None
+    unit: str
+
+
+_DIGITS = dict(zip("一二三四五六七八九壹贰叁肆伍陆柒捌玖", [*range(1, 10)] * 2, strict=True))
+_DIGITS |= {"两": 2, "乙": 1}
+_TENS = {"十": 10, "拾": 10, "廿": 20, "卅": 30, "百": 100}
+_METRIC = {
+    **dict.fromkeys(["g", "gm", "gram", "grams", "克", "公克"], (1.0, "g")),
+    **dict.fromkeys(["mg", "毫克"], (0.001, "g")),
+    **dict.fromkeys(["kg", "千克", "公斤"], (1000.0, "g")),
+    **dict.fromkeys(["ml", "毫升"], (1.0, "ml")),
+}
+_WEIGHTS = {"斤": 160, "两": 10, "钱": 1, "铢": 10 / 24, "字": 0.25, "分": 0.1, "厘": 0.01}
+_VOLUMES = {"斗": 100, "升": 10, "合": 1}
+_COUNTS = "枚片个粒只条根茎段节寸尺张角朵对具把握撮束扎匙杯盏碗盅滴支枝块颗包丸头挺团瓣斛"
+
+_ARABIC = r"(?:\d{1,4}/\d{1,2}|[lI]?\d[\dO]{0,5}(?:\. ?\d{1,3})?|l[O]?(?=g|克)|\.\d{1,3})"
+_CHINESE = f"(?:[{''.join(_DIGITS).replace('两', '')}{''.join(_TENS)}]{{1,5}}|两|半)"
+_NUMBER = f"(?:{_ARABIC}|{_CHINESE})"
+_TO = " ?(?:[-~—–―至到]{1,2}) ?"
+_LATIN_UNIT = "(?i:grams?|gm|[mk]?g|ml)(?![a-zA-Z])"
+_MEASURE = f"[{''.join(_WEIGHTS)}{''.join(_VOLUMES)}]"
+_UNIT = f"(?:{_LATIN_UNIT}|[公毫千]?克|公斤|毫升|{_MEASURE}|[{_COUNTS}])"
+_AMOUNT = re.compile(
+    f"(?:(?P<number>{_NUMBER}) ?[大小中]?(?P<unit>{_UNIT})|(?P<one>[钱两])(?=半|{_CHINESE}[分钱]))"
+    f"(?P<rest>(?:{_NUMBER}{_MEASURE}){{0,3}})(?P<half>半)?[匕许]?"
+)
+_PART = re.compile(f"({_NUMBER})({_MEASURE})")
+_RANGE = re.compile(f"(.+?){_TO}(.+)")
+_VAGUE = "等分|等份|少许|适量|少量|不拘多少|不以多少|若干|减半|倍用|酌量|一半"
+_LONGEST = re.compile(
+    rf"{_VAGUE}|(?:{_NUMBER}|[钱两])(?:{_NUMBER}|{_UNIT}|{_TO}|[ 大小中匕许]){{0,9}}"
+)
+_BARE = re.compile(_ARABIC)
+_BARE_NUMBER = re.compile(_NUMBER)
+OPENERS = frozenset([*_DIGITS, *_TENS, *"0123456789.lI半钱等少适不若减倍酌"])
+
+
+def doses_at(text: str, start: int) -> Iterator[tuple[int, Dose]]:
+    """Each dose that may begin here, with its end: 一钱半夏 holds both 一钱 and 一钱半."""
+    if found := _LONGEST.match(text, start):
+        for length, dose in _readings(found[0]):
+            yield start + length, dose
+
+
+@lru_cache(maxsize=2**14)
+def _readings(text: str) -> list[tuple[int, Dose]]:
+    return [(n, dose) for n in range(1, len(text) + 1) if (dose := read_dose(text[:n]))]
+
+
+def read_dose(text: str) -> Dose | None:
+    """The dose that this whole text states. A range gives its middle."""
+    if re.fullmatch(_VAGUE, text):
+        return Dose(None, "")
+    if not (ends := _RANGE.fullmatch(text)):
+        return _single(text)
+    high = _single(ends[2])
+    low = Dose(_number(ends[1]), "") if _BARE_NUMBER.fullmatch(ends[1]) else _single(ends[1])
+    if not (low and high):
+        return None
+    if low.amount is None or high.amount is None or low.unit not in ("", high.unit):
+        return Dose(None, "")
+    return Dose(round((low.amount + high.amount) / 2, 6), high.unit)
+
+
+def _single(text: str) -> Dose | None:
+    if _BARE.fullmatch(text):
+        return Dose(_number(text), "")
+    if not (found := _AMOUNT.fullmatch(text)):
+        return None
+    amount = _number(found["number"]) if found["number"] else 1.0
+    if amount is None:
+        return None
+    unit = last = (found["unit"] or found["one"]).lower()
+    scale = _WEIGHTS if unit in _WEIGHTS else _VOLUMES
+    for number, part in _PART.findall(found["rest"]):
+        if last not in scale or scale.get(part, scale[last]) >= scale[last]:
+            return None
+        # 分 straight after 两 is the older quarter of a 两, not a tenth of a 钱.
+        share = 0.25 if (last, part) == ("两", "分") else scale[part] / scale[unit]
+        amount, last = amount + (_number(number) or 0) * share, part
+    if found["half"]:
+        amount += 0.5 if last == unit else 0.5 * scale[last] / scale[unit]
+    factor, unit = _METRIC.get(unit, (1.0, unit))
+    return Dose(round(amount * factor, 6), unit)
+
+
+def _number(text: str) -> float | None:
+    if text == "半":
+        return 0.5
+    if text[0] not in _DIGITS and text[0] not in _TENS:
+        # Scanning turns 1 into l or I, and 0 into O.
+        top, _, bottom = text.translate(str.maketrans("lIO", "110", " ")).partition("/")
+        return float(top) / float(bottom or 1) if float(bottom or 1) else None
+    total, digits = 0.0, []
+    for character in text:
+        if character in _DIGITS:
+            digits.append(_DIGITS[character])
+        # Two digits in a row are a range (二三钱), which only neighbours can be.
+        if len(digits) > 2 or (len(digits) == 2 and digits[1] != digits[0] + 1):
+            return None
+        if character in _TENS:
+            total += _TENS[character] * (sum(digits) / len(digits) if digits else 1)
+            digits = []
+    return total + (sum(digits) / len(digits) if digits else 0)

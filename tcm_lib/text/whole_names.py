@@ -1,0 +1,93 @@
+"""Keeps unknown names whole, so that 土人参 is never read as 人参, nor 麻黄附子汤 as two herbs."""
+
+from tcm_lib.text import herb_words as words
+from tcm_lib.text.herb_tokens import Kind, Token
+
+_NAMES = (Kind.HERB, Kind.UNKNOWN)
+_MOST_HERBS_IN_A_FORMULA_NAME = 5
+
+
+def whole_names(tokens: list[Token], text: str) -> list[Token]:
+    """Joins the tokens that together make one unknown herb or one formula name."""
+    result: list[Token] = []
+    run: list[Token] = []
+    for token in [*_with_formulas(_with_unknown_words(tokens, text), text), None]:
+        if token and token.kind in _NAMES:
+            run.append(token)
+        else:
+            result += _names_in(run, text) + ([token] if token else [])
+            run = []
+    return result
+
+
+def _with_unknown_words(tokens: list[Token], text: str) -> list[Token]:
+    result: list[Token] = []
+    for token in tokens:
+        if token.kind is Kind.UNKNOWN:
+            while result and _continues(result, token, text):
+                token = Token(Kind.UNKNOWN, result.pop().start, token.end)
+        result.append(token)
+    return result
+
+
+def _continues(before: list[Token], unknown: Token, text: str) -> bool:
+    """Whether the last token is really the beginning of this unknown name."""
+    kind, start, end, _ = before[-1]
+    word, first = text[start:end], len(before) == 1
+    if kind is Kind.NOTE:
+        return len(word) == 1 or word in words.PROCESSING
+    if kind is Kind.DOSE:
+        return first and word.isalpha()  # 一枝香
+    if kind is Kind.FILLER and word in " -":
+        return not first and before[-2].kind is Kind.UNKNOWN and text[unknown.start].isascii()
+    return kind is Kind.UNKNOWN or (kind is Kind.HERB and len(word) == 1)
+
+
+def _with_formulas(tokens: list[Token], text: str) -> list[Token]:
+    result: list[Token] = []
+    for token in tokens:
+        ends_in_jian = text[token.start : token.end] == "煎" and result[-1:]
+        if token.kind is Kind.FORMULA or (ends_in_jian and result[-1].kind is Kind.UNKNOWN):
+            first = _formula_start(result, text)
+            kind = Kind.FORMULA if result[first:] else Kind.FILLER
+            token = Token(kind, [*result, token][first].start, token.end)
+            del result[first:]
+        result.append(token)
+    return result
+
+
+def _formula_start(before: list[Token], text: str) -> int:
+    """Where a formula's name begins. 加 and 去 may be inside it, as in 桂枝加葛根汤."""
+    first, herbs = len(before), 0
+    inside = {*_NAMES, Kind.UNSTATED}
+    if not any(token.kind in (Kind.FORMULA, Kind.PREVIOUS) for token in before[-20:]):
+        inside |= {Kind.ADD, Kind.REMOVE}
+    while first:
+        kind, start, end, _ = before[first - 1]
+        is_part = kind is Kind.NOTE or (kind is Kind.DOSE and first == 1 and text[0].isalpha())
+        if kind not in inside and not is_part:
+            break
+        first, herbs = first - 1, herbs + (kind is Kind.HERB)
+        if herbs > _MOST_HERBS_IN_A_FORMULA_NAME:
+            return len(before) - 1
+    while first < len(before) and before[first].kind in (Kind.ADD, Kind.REMOVE):
+        first += 1
+    return first
+
+
+def _names_in(run: list[Token], text: str) -> list[Token]:
+    """A lone herb with unknown text beside it, or any with one stray character, is unknown."""
+    kinds = [token.kind for token in run]
+    if Kind.UNKNOWN in kinds and len(run) - kinds.count(Kind.UNKNOWN) == 1:
+        return [Token(Kind.UNKNOWN, run[0].start, run[-1].end)]
+    result: list[Token] = []
+    for index, token in enumerate(run):
+        is_last = index == len(run) - 1
+        if result and (_is_stray(result[-1]) or (is_last and _is_stray(token))):
+            token = Token(Kind.UNKNOWN, result.pop().start, token.end)
+        result.append(token)
+    return result
+
+
+def _is_stray(token: Token) -> bool:
+    return token.end - token.start == 1
