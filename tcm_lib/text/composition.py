@@ -53,7 +53,7 @@ def parse_composition(
     formulas: Mapping[str, Sequence[str]] = MappingProxyType({}),
     previous: Sequence[str] = (),
 ) -> Composition:
-    """Reads one prescription. `formulas` resolves 桂枝汤加葛根, and `previous` resolves 前方去大枣."""
+    """Reads one prescription. `formulas` resolves 桂枝汤加葛根, and `previous` 前方去大枣."""
     if len(text) > LONGEST:
         return Composition([], f"the prescription is longer than {LONGEST:,} characters")
     plain = normalise(text)

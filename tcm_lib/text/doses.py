@@ -23,19 +23,21 @@ _METRIC = {
     **dict.fromkeys(["ml", "毫升"], (1.0, "ml")),
 }
 _WEIGHTS = {"斤": 160, "两": 10, "钱": 1, "铢": 10 / 24, "字": 0.25, "分": 0.1, "厘": 0.01}
-_VOLUMES = {"斗": 100, "升": 10, "合": 1}
-_COUNTS = "枚片个粒只条根茎段节寸尺张角朵对具把握撮束扎匙杯盏碗盅滴支枝块颗包丸头挺团瓣斛"
+_VOLUMES = {"石": 1000, "斗": 100, "升": 10, "合": 1}
+_COUNTS = "枚片个粒只条根茎段节寸尺张角朵对具把握撮束扎"
+_COUNTS += "匙杯盏碗盅滴支枝块颗包丸头挺团瓣料叶荚介裹丛株件圈瓢"
 
 _ARABIC = r"(?:\d{1,4}/\d{1,2}|[lI]?\d[\dO]{0,5}(?:\. ?\d{1,3})?|l[O]?(?=g|克)|\.\d{1,3})"
 _CHINESE = f"(?:[{''.join(_DIGITS).replace('两', '')}{''.join(_TENS)}]{{1,5}}|两|半)"
 _NUMBER = f"(?:{_ARABIC}|{_CHINESE})"
-_TO = " ?(?:[-~—–―至到]{1,2}) ?"
+_TO = " ?(?:[-~—–―至到或]{1,2}) ?"
 _LATIN_UNIT = "(?i:grams?|gm|[mk]?g|ml)(?![a-zA-Z])"
 _MEASURE = f"[{''.join(_WEIGHTS)}{''.join(_VOLUMES)}]"
-_UNIT = f"(?:{_LATIN_UNIT}|[公毫千]?克|公斤|毫升|{_MEASURE}|[{_COUNTS}])"
+_SIZE = r"方寸|(?<=\d)[\u4e00-\u9fff]{1,3}大$"  # 1鸡子大
+_UNIT = f"(?:{_LATIN_UNIT}|[公毫千]?克|公斤|毫升|{_MEASURE}|[酒茶汤]?[{_COUNTS}]|{_SIZE})"
 _AMOUNT = re.compile(
-    f"(?:(?P<number>{_NUMBER}) ?[大小中]?(?P<unit>{_UNIT})|(?P<one>[钱两])(?=半|{_CHINESE}[分钱]))"
-    f"(?P<rest>(?:{_NUMBER}{_MEASURE}){{0,3}})(?P<half>半)?[匕许]?"
+    f"(?:(?P<number>{_NUMBER}) ?[大小中]?(?P<unit>{_UNIT})|(?P<one>[钱两]))"
+    f"(?P<rest>(?:{_NUMBER}{_MEASURE}){{0,3}})(?P<half>半|(?<=[钱两])五)?[匕许]?"
 )
 _PART = re.compile(f"({_NUMBER})({_MEASURE})")
 _RANGE = re.compile(f"(.+?){_TO}(.+)")
@@ -58,6 +60,11 @@ def doses_at(text: str, start: int) -> Iterator[tuple[int, Dose]]:
 @lru_cache(maxsize=2**14)
 def _readings(text: str) -> list[tuple[int, Dose]]:
     return [(n, dose) for n in range(1, len(text) + 1) if (dose := read_dose(text[:n]))]
+
+
+def is_clipped(text: str) -> bool:
+    """钱 for 一钱, or 二钱五 for 二钱五分. Either may also begin a name, as in 二钱五加皮."""
+    return text in ("钱", "两") or text.endswith("五")
 
 
 def read_dose(text: str) -> Dose | None:

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from tcm_lib.text import herb_words as words
 from tcm_lib.text.doses import Dose, read_dose
-from tcm_lib.text.whole_names import whole_names
 from tcm_lib.text.herb_tokens import Kind, Token, tokens
 from tcm_lib.text.names import Names, normalise
+from tcm_lib.text.whole_names import whole_names
 
 
 class Ingredient(NamedTuple):

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from ahocorasick_rs import AhoCorasick
 
 from tcm_lib.text import herb_words as words
-from tcm_lib.text.doses import OPENERS, doses_at
+from tcm_lib.text.doses import OPENERS, doses_at, is_clipped
 from tcm_lib.text.names import Names
 
 
@@ -64,6 +64,7 @@ BRACKET = r"\((?:[^()'\"]|\([^()]{0,80}\)){0,200}\)|\[[^\[\]'\"]{0,80}\]"
 _PATTERNS = [
     (Kind.BRACKET, 0, re.compile(BRACKET)),
     (Kind.DIRECTIONS, 12, words.DIRECTIONS),
+    (Kind.FILLER, 3, words.HEADING),
     (Kind.FILLER, 8, re.compile(r"[^\w()]|_")),
     (
         Kind.NOTE,
@@ -134,7 +135,10 @@ def _possible_tokens(text: str, herbs: Names) -> Iterator[tuple[float, Token]]:
         if character in OPENERS:
             for end, dose in doses_at(text, start):
                 if text[start:end] not in ("百合", "八角"):
-                    yield _DOSE, Token(Kind.DOSE, start, end, dose)
+                    yield (
+                        _DOSE + 3 * is_clipped(text[start:end]),
+                        Token(Kind.DOSE, start, end, dose),
+                    )
     yield from _spaced_names(text, herbs)
 
 

@@ -69,11 +69,16 @@ class References:
         marks = [(Kind.COLON, 0), *marks, (Kind.COLON, len(written))]
         sections: dict[Kind, list[Ingredient]] = {Kind.COLON: [], Kind.ADD: [], Kind.REMOVE: []}
         section = Kind.COLON
+        has_base = any(kind in (Kind.FORMULA, Kind.PREVIOUS) and not at for kind, at in marks)
         for (kind, start), (_, end) in zip(marks, marks[1:], strict=False):
             # The colon of 去:大枣 opens that list, and any other opens a plain one.
             if kind is not Kind.COLON or (section, start) not in marks:
                 section = kind if kind in sections else Kind.COLON
-            sections[section] += written[start:end]
+            herbs = written[start:end]
+            if section is Kind.REMOVE and herbs and not herbs[0].known and not has_base:
+                # With nothing to change, this 去 says what to trim off a herb: 去外层粗皮.
+                section, herbs = Kind.COLON, herbs[1:]
+            sections[section] += herbs
         return tuple(sections.values())
 
     def _section(self, formula: Ingredient) -> Kind | None:
@@ -83,7 +88,7 @@ class References:
     def _is_spelt_out(
         self, listed: list[Ingredient], named: list[Ingredient], unknown: bool
     ) -> bool:
-        """Whether a formula's name only heads a full list of herbs, as in 桂枝汤加减:桂枝、白芍..."""
+        """Whether a formula's name only heads a full list: 桂枝汤加减:桂枝、白芍..."""
         kinds = {kind for kind, _, _ in self._words}
         if len(listed) < 2 or Kind.PREVIOUS in kinds:
             return False

@@ -37,7 +37,8 @@ def _continues(before: list[Token], unknown: Token, text: str) -> bool:
     if kind is Kind.NOTE:
         return len(word) == 1 or word in words.PROCESSING
     if kind is Kind.DOSE:
-        return first and word.isalpha()  # 一枝香
+        inside = not first and len(word) == 1 and before[-2].kind is Kind.UNKNOWN
+        return word.isalpha() and (first or inside)  # 一枝香, 金钱橘
     if kind is Kind.FILLER and word in " -":
         return not first and before[-2].kind is Kind.UNKNOWN and text[unknown.start].isascii()
     return kind is Kind.UNKNOWN or (kind is Kind.HERB and len(word) == 1)
@@ -59,18 +60,21 @@ def _with_formulas(tokens: list[Token], text: str) -> list[Token]:
 def _formula_start(before: list[Token], text: str) -> int:
     """Where a formula's name begins. 加 and 去 may be inside it, as in 桂枝加葛根汤."""
     first, herbs = len(before), 0
+    if [token.kind for token in before[-4:]] == [*[Kind.HERB] * 3, Kind.UNKNOWN]:
+        return first - 1  # a ready-made medicine ends a run of herbs
     inside = {*_NAMES, Kind.UNSTATED}
     if not any(token.kind in (Kind.FORMULA, Kind.PREVIOUS) for token in before[-20:]):
         inside |= {Kind.ADD, Kind.REMOVE}
     while first:
         kind, start, end, _ = before[first - 1]
-        is_part = kind is Kind.NOTE or (kind is Kind.DOSE and first == 1 and text[0].isalpha())
+        is_part = kind is Kind.NOTE or text[start:end] == "和"  # 保和丸
+        is_part |= kind is Kind.DOSE and first == 1 and text[0].isalpha()
         if kind not in inside and not is_part:
             break
         first, herbs = first - 1, herbs + (kind is Kind.HERB)
         if herbs > _MOST_HERBS_IN_A_FORMULA_NAME:
             return len(before) - 1
-    while first < len(before) and before[first].kind in (Kind.ADD, Kind.REMOVE):
+    while first < len(before) and before[first].kind in (Kind.ADD, Kind.REMOVE, Kind.FILLER):
         first += 1
     return first
 
@@ -90,4 +94,4 @@ def _names_in(run: list[Token], text: str) -> list[Token]:
 
 
 def _is_stray(token: Token) -> bool:
-    return token.end - token.start == 1
+    return token.kind is Kind.UNKNOWN and token.end - token.start == 1
