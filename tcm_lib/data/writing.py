@@ -19,6 +19,14 @@ EXCEL_ROWS, EXCEL_CELL_LENGTH = 1_048_576, 32_767
 _FORMULA = re.compile(r"'*(?:[=+@\t\r]|-(?![\d.]+$))")
 
 
+def write_table(table: pd.DataFrame, path: Path) -> None:
+    """As a workbook or as CSV, by the path's suffix."""
+    if path.suffix.lower() == ".xlsx":
+        write_workbook({"table": table}, path)
+    else:
+        write_csv(table, path)
+
+
 def write_csv(table: pd.DataFrame, path: Path) -> None:
     """UTF-8 with the mark that Excel needs. The index is not written."""
     with _saving(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
@@ -89,8 +97,12 @@ def _rows(table: pd.DataFrame) -> Iterator[list[Any]]:
 
 def _plain(cell: Any) -> Any:
     if isinstance(cell, list | tuple):
-        return LIST_SEPARATOR.join(map(str, cell))
+        return LIST_SEPARATOR.join(map(_item, cell))
     return "" if pd.isna(cell) is True else cell
+
+
+def _item(item: Any) -> str:
+    return "" if item is None else f"{item:.15g}" if isinstance(item, float) else str(item)
 
 
 def _write_cell(sheet: Any, row: int, column: int, cell: Any) -> None:

@@ -1,0 +1,1 @@
+"""The steps behind the readers: file to sheets, sheet to entries, entries to cases."""

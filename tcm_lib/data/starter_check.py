@@ -1,0 +1,45 @@
+"""How far the model-labelled starter formulas agree with public sources."""
+
+import json
+import re
+from collections.abc import Iterable
+
+import pandas as pd
+
+from tcm_lib.data.dictionaries import herb_names, herb_record
+from tcm_lib.data.sources import fetch
+from tcm_lib.data.starter import formulas
+from tcm_lib.text.composition import parse_composition
+
+CLASSICS = {"伤寒论": "457-伤寒论.txt", "金匮要略": "499-金匮要略方论.txt"}
+
+
+def agreement() -> pd.DataFrame:
+    """A row per formula and source that has it: the share of herbs in common (Jaccard, ignoring
+    processing), and for the national standard whether its class is one of our labels."""
+    ours = formulas().set_index("name")
+    standard = json.loads(fetch("gbt", "formulae.json").read_bytes())
+    entries = {entry["name"]: entry["attributes"] for entry in reversed(standard)}
+    books = {book: fetch("classics", file).read_text("gb18030") for book, file in CLASSICS.items()}
+    rows = []
+    for name, herbs, labels, book in ours[["herbs", "labels", "source"]].itertuples():
+        if entry := entries.get(name):
+            shared = _overlap(herbs, entry["composition"])
+            rows.append((name, "gbt", shared, entry["efficacy_class"][:2] in labels))
+        heading = rf"(?:\\x|\n){name}方(?:\\x)?\s*\n(.{{4,300}}?)\n上"
+        if listed := re.search(heading, books.get(book, ""), re.DOTALL):
+            rows.append((name, book, _overlap(herbs, re.sub(r" ?\n", "", listed[1])), None))
+    return pd.DataFrame(rows, columns=["name", "source", "herbs", "class"])
+
+
+def _overlap(ours: list[str], written: str) -> float:
+    mine = _raw(ours)
+    theirs = set()
+    for herb in parse_composition(written, herb_names()).herbs:
+        meanings = _raw(herb_names().candidates(herb))  # 芍药 agrees with 白芍
+        theirs |= (meanings & mine) or _raw([herb])
+    return len(mine & theirs) / len(mine | theirs)
+
+
+def _raw(herbs: Iterable[str]) -> set[str]:
+    return {(herb_record(herb) or {}).get("base") or herb for herb in herbs}

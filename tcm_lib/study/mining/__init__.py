@@ -1,0 +1,1 @@
+"""Prescription patterns in a user's own cases: counts, associations, charts and a workbook."""
