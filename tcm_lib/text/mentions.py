@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tcm_lib.text import phrases
 from tcm_lib.text.names import Match, Names, normalise
+from tcm_lib.text.phrases import word_set
 
 
 class Mention(NamedTuple):
@@ -25,6 +26,8 @@ _TWO_IN_ONE = {
     "寒多热少": ("恶寒", "发热"),
     "热多寒少": ("恶寒", "发热"),
     "寒少热多": ("恶寒", "发热"),
+    "寒轻热重": ("恶寒", "发热"),
+    "寒重热轻": ("恶寒", "发热"),
     "上吐下泻": ("呕吐", "泄泻"),
     "吐利": ("呕吐", "泄泻"),
     "呕利": ("呕吐", "泄泻"),
@@ -34,10 +37,12 @@ _TWO_IN_ONE = {
 }
 _COMPOUND = re.compile(f"(?:{'|'.join(_TWO_IN_ONE)})(?!错杂|虚实|夹杂|互结)")
 # Like single characters, these are symptoms only when they stand apart: 已经多日 holds 经多.
-_MUST_STAND_APART = frozenset(
-    "经多 经少 经早 经迟 经乱 经痛 不月 发落 不言 不遂 不仁 不纳 不食 少食 多食 下重 下泄 利下 泻下 "
-    "上气 四逆 对口 雷鸣 清谷 动气 冲气 气冲 逆气 上窜 大热 灼热 血出 下血 无子 少力 循衣 默默 走泄 "
-    "滑脱 青筋 里急 心空 体丰 消谷 便干 便清 便难 便结 胎动 卧床 见鬼 成漏 多动 中满 不语".split()
+_MUST_STAND_APART = word_set(
+    "经多 经少 经早 经迟 经乱 经痛 不月 发落 不言 不遂 不仁 不纳 不食 少食 多食 下重 下泄 "
+    "利下 泻下 上气 四逆 对口 雷鸣 清谷 动气 冲气 气冲 逆气 上窜 大热 灼热 血出 下血 无子 "
+    "少力 循衣 默默 走泄 滑脱 青筋 里急 心空 体丰 消谷 便干 便清 便难 便结 胎动 卧床 见鬼 "
+    "成漏 多动 中满 不语 多饮 忧虑 不能行 身强 气不足 蒸热 悲伤 抑郁 恐惧 急躁 多虑 出血 "
+    "跌仆 外伤 胀满 肿满 痉挛"
 )
 _MAY_PRECEDE = frozenset(
     "而且则亦又仍尚犹复更稍微略甚颇常时作发患病不无未即或兼并及但先后久大干苦为有夜易欲始渐遂忽"
@@ -46,14 +51,16 @@ _MAY_FOLLOW = frozenset(
     "而且则亦又仍尚犹甚不已未时及或兼并后止减剧久频数月半三二两四五六七八九十症证者多也"
 )
 _DENIAL = re.compile(
-    r"(?:(否认|未见|未诉|未闻及|未发现|未出现|未再|没有|不伴有?|并无|[无没])|不再|不复|不觉|不甚|[不未])"
-    r"(?:明显的?|任何|其他|曾|有|见|作|发|大){0,2}$"
+    r"(?:(否认|未见|未诉|未闻及|未发现|未出现|未再|没有|不伴有?|并无|[无没])|不再|不复|不觉|不甚|"
+    r"[不未])(?:明显的?|任何|其他|曾|有|见|作|发|大){0,2}$"
 )
+_DENIES_UNKNOWN = re.compile("^[亦并也]?(?:无|否认|未见).{2,4}$")
 _FEARED = re.compile(
     r"(?<![惊善多忧思焦])[恐虑](?![惧惕])|[防倘]|(?<![状宛])若|以免|免致|势必|将成|欲成"
 )
 _RESOLVED = re.compile(
-    r"(?:[均俱皆悉全亦即遂顿]?[已均俱皆悉全亦即遂顿](?:经|见|得)?[退止除愈平解瘥消定罢蠲无]|消失|[退止除愈瘥]$)"
+    r"(?:[均俱皆悉全亦即遂顿]?[已均俱皆悉全亦即遂顿](?:经|见|得)?[退止除愈平解瘥消定罢蠲无]|消失|"
+    r"[退止除愈瘥]$)"
 )
 _JOINED = re.compile("[及或和与]?")
 
@@ -92,6 +99,8 @@ def read_clause(clause: str, symptoms: Names, denied: bool) -> tuple[tuple[Menti
             or (feared and feared.end() <= mention.start)
         )
         result.append(mention._replace(negated=True) if absent else mention)
+    if not mentions:  # a denied list may hold names that we do not know
+        return (), denied and len(clause) <= 4 or bool(_DENIES_UNKNOWN.search(clause))
     return tuple(result), denied and reach == len(clause)
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from tcm_lib.text.mentions import read_clause
 from tcm_lib.text.names import Names, normalise
+from tcm_lib.text.phrases import word_set
 from tcm_lib.text.privacy import anonymise
 
 
@@ -58,15 +59,17 @@ _CHINESE = re.compile(r"[\u3400-\u9fff]")
 _PIECE = re.compile(r"[^\s:+()]+")
 _RUN = re.compile(r"[\u3400-\u9fff]{1,200}")
 _NO_SYMPTOM = re.compile(
-    r"^(?:[男女]性?|无|暂无|不详|同[上前]|略|等|[左右双两]侧|[轻中重]度|(?:体温|血压|T|BP)\W?[\d.].*|\W*)$"
-    r"|某(?:先生|女士|[氏姓左右男女])?$|患者|病人|[就来复初]诊|[入住出]院|医院|服[用药]|自服|治疗|检查|医生|怎么|什么|请问|"
+    r"^(?:[男女]性?|无|暂无|不详|同[上前]|略|等|[左右双两]侧|[轻中重]度|(?:体温|血压|T|"
+    r"BP)\W?[\d.].*|\W*)$|某(?:先生|女士|[氏姓左右男女])?$|患者|病人|[就来复初]诊|[入住出]院|医院|"
+    r"服[用药]|自服|治疗|检查|医生|怎么|什么|请问|"
     r"[\d一二三四五六七八九十两半数多几]\s?[个余多]?(?:[岁天日周月年次]|小时|星期)|\d(?:°C|℃|度)|"
-    r"(?:正常|如常|尚可|[纳眠寐食神]可|便自?调|异常|不适$(?<=[无显殊他]不适)|加重|加剧|减轻|缓解|好转|[尤为更]甚)$"
+    r"(?:正常|如常|尚可|[纳眠寐食神]可|便自?调|异常|不适$(?<=[无显殊他]不适)|加重|加剧|减轻|缓解|"
+    r"好转|[尤为更]甚)$"
 )
 _FOREIGN_DENIAL = {"no", "not", "without", "denies", "denied"}
-_FOREIGN_FILLER = frozenset(
+_FOREIGN_FILLER = word_set(
     "a an the and or with i he she have has had am is are my some also but of for since patient "
-    "feel feels mild severe slight bad very day days week weeks".split()
+    "feel feels mild severe slight bad very day days week weeks"
 )
 
 

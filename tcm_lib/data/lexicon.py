@@ -1,0 +1,24 @@
+"""The three dictionaries that extraction needs, with any public additions."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tcm_lib.data.dictionaries import formula_herbs, symptom_names
+from tcm_lib.data.efficacy import gbt
+from tcm_lib.data.public_names import public_herb_names
+from tcm_lib.text.names import Names
+
+
+class Lexicon(NamedTuple):
+    symptoms: Names
+    herbs: Names
+    formulas: dict[str, list[str]]
+
+
+def lexicon(dictionaries: Sequence[str] = ()) -> Lexicon:
+    """The shipped dictionaries, plus these sources' herb names. `gbt` also adds its formulas."""
+    formulas = formula_herbs()
+    if "gbt" in dictionaries:
+        table = gbt()
+        formulas = dict(zip(table["name"], table["herbs"], strict=True)) | formulas
+    return Lexicon(symptom_names(), public_herb_names(dictionaries), formulas)
