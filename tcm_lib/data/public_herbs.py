@@ -90,7 +90,7 @@ def _herbiv() -> dict[str, str]:
 
 
 def _kdhr() -> dict[str, str]:
-    labels = {}
+    labels: dict[str, str] = {}
     for file in ("herbID.csv", "flavorID.csv", "channel_tropismID.csv"):
         labels |= dict(_table("kdhr", file).iloc[:, :2].to_numpy())
     texts: dict[str, str] = defaultdict(str)

@@ -16,7 +16,7 @@ _MOSTLY_USED_PROCESSED = {"附子", "半夏", "川乌", "草乌", "天南星", "
 
 
 class Flag(NamedTuple):
-    """`kind` is toxic, pregnancy, 十八反, 十九畏 or unknown. `herbs` are named as they were given."""
+    """`kind` is toxic, pregnancy, 十八反, 十九畏 or unknown. `herbs` are named as given."""
 
     kind: str
     herbs: tuple[str, ...]

@@ -14,6 +14,7 @@ from tcm_lib.core.tables import read_table
 from tcm_lib.data.dictionaries import herb_names
 from tcm_lib.data.public_herbs import Record, public_records
 from tcm_lib.data.public_names import public_herb_names
+from tcm_lib.text.names import Names
 
 GROUPS = {
     "toxicity": ["毒"],
@@ -43,7 +44,8 @@ def graded(record: Mapping[str, str]) -> list[float]:
 
 def shipped_properties() -> pd.DataFrame:
     """The model-labelled table, with a row for each name and unambiguous alias."""
-    return _table(_with_aliases({row["name"]: row for row in read_table("herbs.csv")}))
+    records = {row["name"]: row for row in read_table("herbs.csv")}
+    return _table(_with_aliases(records, herb_names()))
 
 
 def public_properties() -> pd.DataFrame:
@@ -66,7 +68,7 @@ def agreement() -> pd.DataFrame:
     """How the shipped table agrees with each public source, on the standard names both give.
 
     `same` is the share of herbs with the same properties, grades aside, and `overlap` their mean
-    Jaccard index. Toxicity is compared where the source calls a herb toxic, as silence proves little.
+    Jaccard index. Toxicity is compared only where the source calls a herb toxic.
     """
     ours = shipped_properties().loc[list(herb_names())] > 0
     rows = []
@@ -86,8 +88,7 @@ def _table(records: Mapping[str, Record]) -> pd.DataFrame:
     return pd.DataFrame(rows, index=pd.Index(list(records), name="herb"), columns=PROPERTIES)
 
 
-def _with_aliases(records: dict[str, Record]) -> dict[str, Record]:
-    names = herb_names()
+def _with_aliases(records: dict[str, Record], names: Names) -> dict[str, Record]:
     standard = {alias: names.standard(alias) or "" for alias in names.spellings}
     return records | {alias: records[name] for alias, name in standard.items() if name in records}
 
@@ -101,11 +102,7 @@ def _public_merge() -> dict[str, Record]:
     for name, record in sorted(listed, key=lambda entry: names.standard(entry[0]) != entry[0]):
         found[names.standard(name) or name].append(record)
     merged = {name: _merged(records) for name, records in found.items()}
-    merged |= {
-        alias: merged[name]
-        for alias in names.spellings
-        if (name := names.standard(alias)) in merged
-    }
+    merged = _with_aliases(merged, names)
     return {name: record for name, record in merged.items() if any(record.values())}
 
 

@@ -18,11 +18,14 @@ _HAN = "\u3400-\u9fff"
 _LETTER = "A-Za-zÀ-ǜ"
 _NUMERAL = "0-9一二三四五六七八九十"
 # A piece ends at a separator or after a dose. Pieces repeat from row to row, and are read once.
+# Brackets stay with their herb, and a space with its number, its pinyin or its padded name (桂 枝).
 _PIECE = re.compile(
     rf"""(?:
         [^\s,;、。/|+'"“”‘’()\[\]{{}}【】《》<>!?gG克钱]+
       | (?<![{_NUMERAL}])[gG克钱] | [gG克钱](?=[{_NUMERAL}半(\[\-~至到a-z])
-      | (?<=.)\((?:[^()'"]|\([^()]{{0,80}}\)){{0,200}}\) | \(\w{{1,3}}\)(?=[{_HAN}])
+      | 《\w{{1,20}}》 | (?<=\d),(?=\d{{1,2}}[ ]?g)
+      | (?<=[^汤散丸饮方减])(?<!加味)\((?:[^()'"]|\([^()]{{0,80}}\)){{0,200}}\)
+      | \(\w{{1,3}}\)(?=[{_HAN}])
       | (?<=\w)\[[^\[\]'"]{{0,80}}\]
       | [ ](?:(?<=\d\.[ ])(?=\d)|(?<=[\d\-~][ ])(?=[gG克钱两片枚\-~]|mg|ml)|(?<=[\-~][ ])(?=\d))
       | (?<=[{_LETTER}])[ '’](?=[{_LETTER}]) | (?<=\d)/(?=\d)
@@ -59,19 +62,28 @@ def parse_composition(
     plain = normalise(text)
     if _ONLY_CODES.fullmatch(plain):
         return Composition([_coded(code, text, herbs) for code in _CODE.finditer(plain)])
+    reader = _read(text, plain, herbs, ())
+    # Most rows are plain lists, so formula names are looked for only in the others.
+    if reader.references or not all(one.known for one in reader.found):
+        named = tuple(name for name in formulas if name in plain)
+        reader = _read(text, plain, herbs, named) if named else reader
+    if reader.references is None:
+        return Composition(reader.found)
+    return Composition(*reader.references.resolve(reader.found, herbs, formulas, previous))
+
+
+def _read(text: str, plain: str, herbs: Names, formulas: tuple[str, ...]) -> "_Reader":
     reader = _Reader(herbs)
     found, new, herb = reader.found, tuple.__new__, Kind.HERB
     for piece in _PIECE.finditer(plain):
         at, end = piece.span()
-        for kind, value in phrases(text[at:end], herbs):
-            if kind is herb and reader.is_listing:
+        for kind, value in phrases(text[at:end], herbs, formulas):
+            if kind is herb and not reader.directions:  # the common case, kept free of calls
                 found.append(new(Ingredient, (*value[:6], value[6] + at, value[7] + at)))
             else:
                 reader.read(kind, value, at)
     reader.finish()
-    if reader.references is None:
-        return Composition(found)
-    return Composition(*reader.references.resolve(found, herbs, formulas, previous))
+    return reader
 
 
 def _coded(code: re.Match[str], text: str, herbs: Names) -> Ingredient:
@@ -89,7 +101,6 @@ class _Reader:
     herbs: Names
     found: list[Ingredient] = field(default_factory=list)
     references: References | None = None
-    is_listing: bool = True
     directions: str = ""
     each: bool = False
     settled: int = 0  # ingredients before this index take no more doses
@@ -100,7 +111,7 @@ class _Reader:
         if kind in (Kind.HERB, Kind.FORMULA):
             value = value._replace(start=value.start + at, end=value.end + at)
         if kind is Kind.HERB:
-            if not self.directions or self._counts_after_directions(value):
+            if self._counts_after_directions(value):
                 self.found.append(value)
         elif kind is Kind.DOSE:
             self._dose(value)
@@ -110,10 +121,11 @@ class _Reader:
         elif kind is Kind.EACH:
             self.each = True
         elif kind is Kind.DIRECTIONS:
-            self.directions, self.is_listing = value, False
+            self.directions = value
             self.settled = self.closed = len(self.found)
-        elif kind is Kind.COLON:
-            self._colon()
+        elif kind in (Kind.COLON, Kind.ADJUST):
+            if self.references:
+                self.references.note(kind, value, len(self.found))
         elif not self.directions or kind in (Kind.ADD, Kind.REMOVE):
             self.references = self.references or References()
             self.references.note(kind, value, len(self.found))
@@ -133,10 +145,6 @@ class _Reader:
 
     def _counts_after_directions(self, one: Ingredient) -> bool:
         return one.dose is not None or (one.known and "忌" not in self.directions)
-
-    def _colon(self) -> None:
-        if self.references:
-            self.references.note(Kind.COLON, "", len(self.found))
 
     def _dose(self, dose: Dose) -> None:
         found, each, self.each = self.found, self.each, False

@@ -27,7 +27,7 @@ _VOLUMES = {"石": 1000, "斗": 100, "升": 10, "合": 1}
 _COUNTS = "枚片个粒只条根茎段节寸尺张角朵对具把握撮束扎"
 _COUNTS += "匙杯盏碗盅滴支枝块颗包丸头挺团瓣料叶荚介裹丛株件圈瓢"
 
-_ARABIC = r"(?:\d{1,4}/\d{1,2}|[lI]?\d[\dO]{0,5}(?:\. ?\d{1,3})?|l[O]?(?=g|克)|\.\d{1,3})"
+_ARABIC = r"(?:\d{1,4}/\d{1,2}|[lI]?\d[\dO]{0,5}(?:(?:\. ?|,)\d{1,3})?|l[O]?(?=g|克)|\.\d{1,3})"
 _CHINESE = f"(?:[{''.join(_DIGITS).replace('两', '')}{''.join(_TENS)}]{{1,5}}|两|半)"
 _NUMBER = f"(?:{_ARABIC}|{_CHINESE})"
 _TO = " ?(?:[-~—–―至到或]{1,2}) ?"
@@ -41,13 +41,13 @@ _AMOUNT = re.compile(
 )
 _PART = re.compile(f"({_NUMBER})({_MEASURE})")
 _RANGE = re.compile(f"(.+?){_TO}(.+)")
-_VAGUE = "等分|等份|少许|适量|少量|不拘多少|不以多少|若干|减半|倍用|酌量|一半"
+_VAGUE = "等分|等份|少许|适量|少量|不拘多少|不以多少|若干|酌量|一半|如[^如]{1,3}大"
 _LONGEST = re.compile(
     rf"{_VAGUE}|(?:{_NUMBER}|[钱两])(?:{_NUMBER}|{_UNIT}|{_TO}|[ 大小中匕许]){{0,9}}"
 )
 _BARE = re.compile(_ARABIC)
 _BARE_NUMBER = re.compile(_NUMBER)
-OPENERS = frozenset([*_DIGITS, *_TENS, *"0123456789.lI半钱等少适不若减倍酌"])
+OPENERS = frozenset([*_DIGITS, *_TENS, *"0123456789.lI半钱等少适不若酌如"])
 
 
 def doses_at(text: str, start: int) -> Iterator[tuple[int, Dose]]:
@@ -109,7 +109,7 @@ def _number(text: str) -> float | None:
         return 0.5
     if text[0] not in _DIGITS and text[0] not in _TENS:
         # Scanning turns 1 into l or I, and 0 into O.
-        top, _, bottom = text.translate(str.maketrans("lIO", "110", " ")).partition("/")
+        top, _, bottom = text.translate(str.maketrans("lIO,", "110.", " ")).partition("/")
         return float(top) / float(bottom or 1) if float(bottom or 1) else None
     total, digits = 0.0, []
     for character in text:

@@ -36,12 +36,12 @@ _LEADING = re.compile("生(?!晒)|熟|制|炙|炒|焦|炮|煨|酒|鲜|飞|朱|�
 
 
 @lru_cache(maxsize=2**16)
-def phrases(written: str, herbs: Names) -> list[Phrase]:
+def phrases(written: str, herbs: Names, formulas: tuple[str, ...]) -> list[Phrase]:
     """Ingredients, with their own doses and notes, and whatever concerns their neighbours."""
     text = normalise(written)
     result: list[Phrase] = []
     open_ingredients: list[Ingredient] = []
-    for token in [*whole_names(tokens(text, herbs), text), Token(Kind.FILLER, 0, 0)]:
+    for token in [*whole_names(tokens(text, herbs, formulas), text), Token(Kind.FILLER, 0, 0)]:
         for kind, value in _read(token, text, written, herbs):
             if kind is Kind.NOTE and open_ingredients:
                 open_ingredients = [with_note(one, value, herbs) for one in open_ingredients]

@@ -26,6 +26,7 @@ class Kind(Enum):
     ADD = auto()
     REMOVE = auto()
     CHANGE = auto()
+    ADJUST = auto()
     UNSTATED = auto()
     PREVIOUS = auto()
     FORMULA = auto()
@@ -34,7 +35,7 @@ class Kind(Enum):
 
 
 class Token(NamedTuple):
-    """A herb's value is the span of its bare name, without prefixes or form."""
+    """The value is a dose, a known formula's name, or the span of a herb's bare name."""
 
     kind: Kind
     start: int
@@ -43,28 +44,31 @@ class Token(NamedTuple):
 
 
 # Few long words beat many short ones, and any word beats an unknown character.
-_HERB, _SHORT_HERB, _FORM, _DOSE, _UNKNOWN = 10, 17, 4, 6, 20
+_HERB, _SHORT_HERB, _FORM, _DOSE, _FORMULA, _UNKNOWN = 10, 17, 4, 6, 11, 20
 _WORDS = [
     (Kind.PREFIX, 4, words.PROCESSING),
     (Kind.PREFIX, 5, words.GRADES),
     (Kind.NOTE, 7, words.HANDLING | (words.PROCESSING - words.ONLY_BEFORE)),
-    (Kind.FILLER, 9, words.FILLERS | words.ADJUSTING),
+    (Kind.FILLER, 9, words.FILLERS),
+    (Kind.ADJUST, 7, words.ADJUSTING),
     (Kind.EACH, 1, ["各", "各用", "各约"]),
     (Kind.ADD, 8, words.ADDING),
     (Kind.REMOVE, 8, words.REMOVING),
     (Kind.CHANGE, 9, words.CHANGING),
     (Kind.UNSTATED, 5, words.UNSTATED),
     (Kind.PREVIOUS, 5, words.PREVIOUS),
-    (Kind.FORMULA, 9, words.FORMULA_ENDINGS),
+    (Kind.FORMULA, 9, words.FORMULA_ENDINGS | words.READY_MADE),
     (Kind.HERB, _HERB + 1, words.CONTRACTIONS),
     (Kind.HERB, _SHORT_HERB, words.SHORT),
     (Kind.COLON, 0, ":"),
 ]
-BRACKET = r"\((?:[^()'\"]|\([^()]{0,80}\)){0,200}\)|\[[^\[\]'\"]{0,80}\]"
+_BRACKET = r"\((?:[^()'\"]|\([^()]{0,80}\)){0,200}\)|\[[^\[\]'\"]{0,80}\]"
 _PATTERNS = [
-    (Kind.BRACKET, 0, re.compile(BRACKET)),
+    (Kind.BRACKET, 0, re.compile(_BRACKET)),
     (Kind.DIRECTIONS, 12, words.DIRECTIONS),
     (Kind.FILLER, 3, words.HEADING),
+    (Kind.FILLER, 0, re.compile(r"《\w{1,20}》")),
+    (Kind.ADJUST, 7, re.compile(r"改[为用成]?(?=\d|\w[钱两克])")),
     (Kind.FILLER, 8, re.compile(r"[^\w()]|_")),
     (
         Kind.NOTE,
@@ -89,11 +93,17 @@ def _lexicon(herbs: Names) -> tuple[AhoCorasick, list[list[tuple[Kind, int]]]]:
     return AhoCorasick(list(roles)), list(roles.values())
 
 
-def tokens(text: str, herbs: Names) -> list[Token]:
+def tokens(text: str, herbs: Names, formulas: tuple[str, ...]) -> list[Token]:
     """The cheapest way to cover a normalised text. Unknown text comes a character at a time."""
+    names = herbs.find(text)
+    if sum(end - start for start, end, _ in names) == len(text):  # nothing but names
+        return [Token(Kind.HERB, start, end, (start, end)) for start, end, _ in names]
     choices = defaultdict(list)
     for cost, token in _possible_tokens(text, herbs):
         choices[token.start].append((cost, token))
+    for name in formulas:
+        for found in re.finditer(re.escape(name), text):
+            choices[found.start()].append((_FORMULA, Token(Kind.FORMULA, *found.span(), name)))
     # The cheapest reading up to each position, and the cheapest that ends there in prefixes.
     best: dict[int, tuple[float, Token]] = {0: (0, Token(Kind.FILLER, 0, 0))}
     prefixed: dict[int, tuple[float, int]] = {}

@@ -17,7 +17,9 @@ class References:
         self._words: list[tuple[Kind, Any, int]] = []
 
     def note(self, kind: Kind, value: Any, position: int) -> None:
-        if kind is not Kind.DOSE:
+        if kind is Kind.ADJUST:  # 黄芪加至30g keeps 黄芪, even after 去
+            self._words.append((Kind.ADD, value, max(position - 1, self._words[-1][2])))
+        elif kind is not Kind.DOSE:
             self._words.append((kind, value, position))
         elif self._words[-1][0] is Kind.FORMULA:
             self._words[-1] = (Kind.FORMULA, with_dose(self._words[-1][1], value), position)
@@ -32,15 +34,20 @@ class References:
         """The whole prescription, the reason if it cannot be known, and the formulas it names."""
         listed, added, removed = self._sections(written)
         base: list[Ingredient] = []
-        headings, problems = [], []
+        headings: list[Ingredient] = []
+        problems = []
+        removing = False
         for kind, value, position in self._words:
+            removing = kind is Kind.REMOVE or (removing and kind is Kind.FORMULA)
             if kind is Kind.PREVIOUS and not position:
                 base += _inherited(previous, 0, herbs)
                 problems += [] if previous else [f"{value} refers to no earlier prescription"]
-            elif kind is Kind.FORMULA and (position or (value.dose and written)):
+            elif kind is Kind.FORMULA and (removing or position or (value.dose and written)):
                 # A ready-made medicine among the herbs: 六一散10g.
                 parts = _inherited(formulas.get(value.herb, ()), value.start, herbs)
-                (removed if self._section(value) is Kind.REMOVE else added).extend(parts or [value])
+                (removed if removing else added).extend(parts or [value])
+                if (base or headings) and not (parts or value.dose):
+                    problems.append(f"the herbs of {value.herb} are not known")
             elif kind is Kind.FORMULA:
                 headings.append(value)
         named = [
@@ -72,25 +79,28 @@ class References:
         has_base = any(kind in (Kind.FORMULA, Kind.PREVIOUS) and not at for kind, at in marks)
         for (kind, start), (_, end) in zip(marks, marks[1:], strict=False):
             # The colon of 去:大枣 opens that list, and any other opens a plain one.
-            if kind is not Kind.COLON or (section, start) not in marks:
+            continues = (kind is Kind.COLON and (section, start) in marks) or (
+                kind is Kind.FORMULA and section is Kind.REMOVE
+            )
+            if not continues:
                 section = kind if kind in sections else Kind.COLON
             herbs = written[start:end]
             if section is Kind.REMOVE and herbs and not herbs[0].known and not has_base:
                 # With nothing to change, this 去 says what to trim off a herb: 去外层粗皮.
                 section, herbs = Kind.COLON, herbs[1:]
+            if section is Kind.REMOVE and herbs and herbs[0].dose is None:
+                # 去大枣,黄芪30g: nobody weighs a herb to leave it out.
+                sections[Kind.ADD] += [one for one in herbs if one.dose is not None]
+                herbs = [one for one in herbs if one.dose is None]
             sections[section] += herbs
         return tuple(sections.values())
-
-    def _section(self, formula: Ingredient) -> Kind | None:
-        before = [value for _, value, _ in self._words].index(formula) - 1
-        return self._words[before][0] if before >= 0 else None
 
     def _is_spelt_out(
         self, listed: list[Ingredient], named: list[Ingredient], unknown: bool
     ) -> bool:
         """Whether a formula's name only heads a full list: 桂枝汤加减:桂枝、白芍..."""
         kinds = {kind for kind, _, _ in self._words}
-        if len(listed) < 2 or Kind.PREVIOUS in kinds:
+        if len(listed) < 2 or kinds & {Kind.PREVIOUS, Kind.CHANGE}:
             return False
         shared = {one.herb for one in listed} & {one.herb for one in named}
         return bool(shared) or unknown or not named or Kind.COLON in kinds

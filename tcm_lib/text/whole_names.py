@@ -39,6 +39,8 @@ def _continues(before: list[Token], unknown: Token, text: str) -> bool:
     if kind is Kind.DOSE:
         inside = not first and len(word) == 1 and before[-2].kind is Kind.UNKNOWN
         return word.isalpha() and (first or inside)  # 一枝香, 金钱橘
+    if kind is Kind.FILLER and first and word in "无和方重":
+        return True  # 无花果, 和尚头
     if kind is Kind.FILLER and word in " -":
         return not first and before[-2].kind is Kind.UNKNOWN and text[unknown.start].isascii()
     return kind is Kind.UNKNOWN or (kind is Kind.HERB and len(word) == 1)
@@ -47,10 +49,14 @@ def _continues(before: list[Token], unknown: Token, text: str) -> bool:
 def _with_formulas(tokens: list[Token], text: str) -> list[Token]:
     result: list[Token] = []
     for token in tokens:
-        ends_in_jian = text[token.start : token.end] == "煎" and result[-1:]
-        if token.kind is Kind.FORMULA or (ends_in_jian and result[-1].kind is Kind.UNKNOWN):
+        word = text[token.start : token.end]
+        ends_in_jian = word == "煎" and result and result[-1].kind is Kind.UNKNOWN  # 一贯煎
+        if token.kind is Kind.FORMULA and word in words.READY_MADE:
+            if result and result[-1].kind in (Kind.UNKNOWN, Kind.UNSTATED):  # 加味保和丸
+                token = Token(Kind.FORMULA, result.pop().start, token.end)
+        elif token.kind is Kind.FORMULA or ends_in_jian:
             first = _formula_start(result, text)
-            kind = Kind.FORMULA if result[first:] else Kind.FILLER
+            kind = Kind.FORMULA if result[first:] or token.value else Kind.FILLER
             token = Token(kind, [*result, token][first].start, token.end)
             del result[first:]
         result.append(token)
@@ -67,7 +73,7 @@ def _formula_start(before: list[Token], text: str) -> int:
         inside |= {Kind.ADD, Kind.REMOVE}
     while first:
         kind, start, end, _ = before[first - 1]
-        is_part = kind is Kind.NOTE or text[start:end] == "和"  # 保和丸
+        is_part = (kind is Kind.NOTE and end - start == 1) or text[start:end] == "和"  # 保和丸
         is_part |= kind is Kind.DOSE and first == 1 and text[0].isalpha()
         if kind not in inside and not is_part:
             break
