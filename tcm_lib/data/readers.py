@@ -1,9 +1,11 @@
 """Users' own files as clean cases or formulas. docs/input-formats.md lists what is understood."""
 
+import gc
 import logging
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
@@ -48,10 +50,11 @@ def prepare_cases(
     named = named_columns(
         symptoms=symptoms, herbs=herbs, formula=formula, text=text, patient=patient, case=case
     )
-    content = load(path, sheet, Chooser(named, need, *report.dictionaries.values()))
-    if isinstance(content, str):
-        return from_book(content, report), report
-    return from_table(content, report, need), report
+    with _collector_paused():
+        content = load(path, sheet, Chooser(named, need, *report.dictionaries.values()))
+        if isinstance(content, str):
+            return from_book(content, report), report
+        return from_table(content, report, need), report
 
 
 def read_cases(path: str | Path, **options: Any) -> pd.DataFrame:
@@ -92,6 +95,18 @@ def read_formulas(
     first = ["formula", "herbs", "labels"]
     formulas = formulas[first + [column for column in formulas if column not in first]]
     return formulas.rename(columns={"formula": "name"})
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Reading makes millions of small lists and no cycles, so searching them only costs time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _labels(cell: str) -> list[str]:

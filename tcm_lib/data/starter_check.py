@@ -26,8 +26,8 @@ def agreement() -> pd.DataFrame:
         if entry := entries.get(name):
             shared = _overlap(herbs, entry["composition"])
             rows.append((name, "gbt", shared, entry["efficacy_class"][:2] in labels))
-        heading = rf"(?:\\x|\n){name}方(?:\\x)?\s*\n(.{{4,300}}?)\n上"
-        if listed := re.search(heading, books.get(book, ""), re.DOTALL):
+        heading = rf"[x，宜与]{name}(?:方\\x|(?:主之)?。方\w+。)\s*\n([^\d方]{{4,200}}?)\n上"
+        if listed := re.search(heading, books.get(book, "")):
             rows.append((name, book, _overlap(herbs, re.sub(r" ?\n", "", listed[1])), None))
     return pd.DataFrame(rows, columns=["name", "source", "herbs", "class"])
 

@@ -189,6 +189,18 @@ def test_long_with_units_and_processing(save):
     assert case["processing"][1] == "先煎"
 
 
+def test_long_with_a_row_of_two_herbs_and_a_dose_in_exponent_form(save):
+    cases = tcm.read_cases(
+        save("编号,中药,剂量\n1,苍白术各9g,\n1,甘草,6.5E+00\n2,桂枝,9\n2,白芍,9")
+    )
+    assert cases["doses"].tolist() == [[9, 9, 6.5], [9, 9]]
+
+
+def test_changes_to_the_last_visit_are_not_the_long_layout(save):
+    cases = tcm.read_cases(save("编号,中药\n1,桂枝 白芍\n1,前方加葛根\n1,前方去白芍"))
+    assert cases["herbs"].tolist() == [["桂枝", "白芍"], ["桂枝", "白芍", "葛根"], ["桂枝", "葛根"]]
+
+
 def test_long_without_a_case_number_asks_for_one(save):
     path = save([["批", "症状", "中药", "剂量"], *LONG])
     with pytest.raises(tcm.InputError, match="批, 症状.*--case"):

@@ -42,7 +42,7 @@ def from_book(text: str, report: Report) -> pd.DataFrame:
 def from_table(table: Table, report: Report, need: str) -> pd.DataFrame:
     patients = Patients(table, report.dictionaries)
     cleaner = Cleaner(report, patients.masked)
-    rows = entries(table, cleaner.count_herbs)
+    rows = entries(table, cleaner.is_one_herb)
     if not patients.sources and len(rows) + len(table.faults) == len(table.rows):
         # Whole prescriptions under one case number are that patient's visits.
         patients.sources = [column for column in table.having("case") if column.has_repeats()]

@@ -42,8 +42,9 @@ class Cleaner:
         self._cell = lru_cache(_REMEMBERED_CELLS)(self._read_cell)
         self.formula = lru_cache(_REMEMBERED_CELLS)(self._read_formula)
 
-    def count_herbs(self, cell: str) -> int:
-        return len(self._cell((cell, "", "", ""), ()).ingredients)
+    def is_one_herb(self, cell: str) -> bool:
+        found = self._cell((cell, "", "", ""), ())
+        return len(found.ingredients) <= 1 and not found.problem
 
     def prescription(self, cells: Sequence[HerbCell], previous: Sequence[str]) -> Prescription:
         parts = [self._cell(cell, ()) for cell in cells]
@@ -146,6 +147,8 @@ class Cleaner:
 def _dose(written: str, unit: str) -> tuple[float | None, str]:
     """A dose's own unit wins over its column's."""
     written = normalise(written)[:40]
+    if re.fullmatch(r"\d+(?:\.\d+)?[eE][+-]?\d\d?", written):
+        written = f"{float(written):g}"
     own = read_dose(written)
     return (own if own and own.unit else read_dose(written + normalise(unit)) or own) or (None, "")
 

@@ -24,11 +24,11 @@ class Entry(NamedTuple):
     herbs: Sequence[HerbCell]
 
 
-def entries(table: Table, count_herbs: Callable[[str], int]) -> list[Entry]:
+def entries(table: Table, is_one_herb: Callable[[str], bool]) -> list[Entry]:
     symptoms = _by_row([_symptom_cells(c) for c in table.having(*SYMPTOM_ROLES)], len(table.rows))
     herbs = _by_row(_herb_cells(table), len(table.rows))
     rows = list(map(Entry, range(len(table.rows)), symptoms, herbs))
-    if not (keys := _case_keys(table, count_herbs)):
+    if not (keys := _case_keys(table, is_one_herb)):
         return [row for row in rows if table.rows[row.place] not in table.faults]
     cases: dict[object, list[Entry]] = {}
     for key, row in zip(keys, rows, strict=True):
@@ -106,7 +106,7 @@ def _number(column: Column) -> str:
     return re.sub(r"\D", "", normalise(column.heading))
 
 
-def _case_keys(table: Table, count_herbs: Callable[[str], int]) -> list:
+def _case_keys(table: Table, is_one_herb: Callable[[str], bool]) -> list:
     """For the long layout, which case each row belongs to. Empty for the other layouts."""
     if chosen := table.having("chosen case"):
         return _carried_down(chosen)
@@ -115,7 +115,7 @@ def _case_keys(table: Table, count_herbs: Callable[[str], int]) -> list:
     numbers += [c for c in table.having("serial") if _runs_on(c.values()) > 0.3]
     context = table.having("chosen patient", *PATIENT_ROLES, "visit")
     symptoms = table.having(*SYMPTOM_ROLES)
-    if len(herbs) == 1 and herbs[0].share(lambda cell: count_herbs(cell) <= 1) >= 0.8:
+    if len(herbs) == 1 and herbs[0].share(is_one_herb) > (0.5 if numbers else 0.8):
         if numbers:
             return _carried_down(numbers + context)
         if table.having("case"):
