@@ -5,5 +5,6 @@ folds: 10
 workers: 2
 dictionaries: []
 anchors: [10, 20, 30, 40, 50, 60]
-recommender_settings: {}
+recommender_settings:
+  prdage: {properties: public}
 classifier_settings: {}

@@ -7,7 +7,7 @@ import json
 import os
 import time
 from functools import cache, partial
-from importlib.metadata import version
+from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +15,25 @@ import numpy as np
 import pandas as pd
 
 from tcm_lib.core import LOADED_AT
+from tcm_lib.core.privacy import private_names
 from tcm_lib.core.tables import TABLES
 
 PACKAGE = Path(__file__).parents[1]
-LIBRARIES = (
-    "keras numba numpy opencc pandas python-crfsuite scikit-learn scipy sentence-transformers "
-    "spektral tensorflow torch transformers"
-).split()
+LIBRARIES = [
+    "keras",
+    "numba",
+    "numpy",
+    "opencc",
+    "pandas",
+    "python-crfsuite",
+    "scikit-learn",
+    "scipy",
+    "sentence-transformers",
+    "spektral",
+    "tensorflow",
+    "torch",
+    "transformers",
+]
 # These show or store results and cannot change one, so editing them refits nothing.
 PRESENTATION = {
     "tcm_lib.core.cache",
@@ -45,13 +57,18 @@ def fingerprint(value: Any) -> str:
 
 
 @cache
-def environment() -> dict[str, str]:
+def environment() -> dict[str, list[str]]:
     """What decides a result besides data and our own code."""
     backend = os.environ.get("KERAS_BACKEND", "tensorflow")
-    return {name: version(name) for name in LIBRARIES} | {"backend": backend}
+    installed = {name: [found.version for found in distributions(name=name)] for name in LIBRARIES}
+    return {name: sorted(set(versions)) for name, versions in installed.items()} | {
+        "backend": [backend]
+    }
 
 
 def _describe(value: Any) -> Any:
+    if isinstance(value, pd.DataFrame) and (private := private_names(value)):
+        return [private, value.add_prefix("marked ")]  # a fit drops these, and JSON loses the mark
     if isinstance(value, pd.DataFrame):
         return [
             value.index,

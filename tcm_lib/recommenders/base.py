@@ -10,12 +10,14 @@ import pandas as pd
 from tcm_lib.core.columns import name_lists, with_lists
 from tcm_lib.core.errors import InputError
 from tcm_lib.core.model import Model, State
+from tcm_lib.core.privacy import without_private_names
 from tcm_lib.core.vocabulary import Vocabulary
 from tcm_lib.evaluation.ranking import top_columns
 
 Queries = Iterable[Sequence[str]] | pd.DataFrame
 CHUNK = 4096  # cases scored at once
 MAX_NAMES = 20_000  # of symptoms, and of herbs
+MAX_EXAMPLES = 50_000  # training cases kept, for `recommend` to show the most similar
 
 
 class Recommender(Model):
@@ -56,7 +58,7 @@ class Recommender(Model):
         return self.restore(draft.state | draft._learn(cases))
 
     def _start(self, cases: pd.DataFrame) -> pd.DataFrame:
-        cases = with_lists(cases, "symptoms", "herbs")
+        cases = with_lists(without_private_names(cases), "symptoms", "herbs")
         symptoms, herbs = Vocabulary.of(cases["symptoms"]), Vocabulary.of(cases["herbs"])
         for kind, vocabulary in {"symptoms": symptoms, "herbs": herbs}.items():
             if not 0 < len(vocabulary) <= MAX_NAMES:
@@ -65,7 +67,15 @@ class Recommender(Model):
                     f"{MAX_NAMES:,}."
                 )
         base_rates = (herbs.matrix(cases["herbs"]).sum(axis=0) / len(cases)).astype(np.float32)
-        self.restore({"symptoms": symptoms.names, "herbs": herbs.names, "base_rates": base_rates})
+        kept = cases.sample(min(len(cases), MAX_EXAMPLES), random_state=0)
+        self.restore(
+            {
+                "symptoms": symptoms.names,
+                "herbs": herbs.names,
+                "base_rates": base_rates,
+                "examples": [symptoms.matrix(kept["symptoms"]), herbs.matrix(kept["herbs"])],
+            }
+        )
         return cases
 
     def scores(self, symptoms: Queries) -> pd.DataFrame:
@@ -80,6 +90,12 @@ class Recommender(Model):
         names = np.array(self.herbs.names, object)
         blocks = self._score_blocks(symptoms)
         return [row for scores in blocks for row in names[top_columns(scores, k)].tolist()]
+
+    def recommend(self, symptoms: str | Sequence[str], k: int = 10) -> pd.DataFrame:
+        """The k best herbs for one case, with reasons and safety flags. For research only."""
+        from tcm_lib.recommenders.advice import recommend
+
+        return recommend(self, symptoms, k)
 
     def _score_blocks(self, queries: Queries) -> Iterator[np.ndarray]:
         if isinstance(queries, pd.DataFrame):
