@@ -11,6 +11,7 @@ _HOMES = {
     "audit": "study.audit",
     "classifier": "study.models",
     "compare": "study.comparison",
+    "cross_validate": "study.cross_validation",
     "evaluate": "evaluation.ranking",
     "folds": "evaluation.splits",
     "load": "study.models",

@@ -23,13 +23,17 @@ def fetch(source: str, file: str) -> Path:
     """A verified local copy of one file, downloaded on first use."""
     if source not in registry():
         raise unknown("source", source, registry())
-    about = registry()[source]
-    entries = {entry["file"]: entry for entry in about["files"]}
+    entries = {entry["file"]: entry for entry in registry()[source]["files"]}
     if file not in entries:
         raise unknown(f"file of {source}", file, entries)
     path = obtain(f"{source}/{file}", entries[file]["url"], partial(_is_intact, entries[file]))
-    show_once(source, f"Data '{source}': {about['credit']}. Terms: {about['terms']}")
+    show_once(source, notice(source))
     return path
+
+
+def notice(source: str) -> str:
+    about = registry()[source]
+    return f"Data '{source}': {about['credit']}. Terms: {about['terms']}"
 
 
 def _is_intact(entry: dict[str, Any], path: Path) -> bool:

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from tcm_lib.core.files import replacing
+from tcm_lib.data.writing import write_csv
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 DEMONSTRATION = "Demonstration on the model-labelled starter corpus: not evidence."
-DPI = 200
 
 
 class Outputs:
@@ -22,10 +22,10 @@ class Outputs:
         self.figures = run_folder / "figures"
         self.index = run_folder / "index"
 
-    def save_figure(self, name: str, figure: "Figure") -> Path:
+    def save_figure(self, name: str, figure: "Figure", dpi: int) -> Path:
         for suffix, metadata in {"pdf": {"CreationDate": None}, "png": {}}.items():
             with replacing(path := self.figures / f"{name}.{suffix}") as draft:
-                figure.savefig(draft, dpi=DPI, bbox_inches="tight", metadata=metadata)
+                figure.savefig(draft, dpi=dpi, bbox_inches="tight", metadata=metadata)
         return path
 
     def save_numbers(self, name: str, table: pd.DataFrame) -> None:
@@ -33,8 +33,8 @@ class Outputs:
             table = table.reset_index()
         if table.columns.nlevels > 1:
             table = table.set_axis([" ".join(map(str, c)).strip() for c in table.columns], axis=1)
-        with replacing(self.figures / f"{name}.csv") as draft:
-            table.to_csv(draft, index=False, encoding="utf-8-sig", float_format="%.6g")
+        self.figures.mkdir(parents=True, exist_ok=True)
+        write_csv(table.map(_shortened), self.figures / f"{name}.csv")
 
     def describe(self, name: str, **entry: Any) -> None:
         with replacing(self.index / f"{name}.json") as draft:
@@ -49,3 +49,7 @@ class Outputs:
         for folder in (self.figures, self.index):
             for path in folder.glob(f"{notebook_number}_*"):
                 path.unlink()
+
+
+def _shortened(cell: Any) -> Any:
+    return float(f"{cell:.6g}") if isinstance(cell, float) else cell

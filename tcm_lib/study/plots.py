@@ -57,7 +57,7 @@ def stack(tables: Mapping[str, pd.DataFrame], column: str = "data") -> pd.DataFr
 def intervals(
     table: pd.DataFrame, label: str = "model", panel: str = "metric", axis: str = ""
 ) -> Figure:
-    """Dots with error bars, from `low`, `high` and either `value` or `effect`. A panel per value."""
+    """Dots with error bars, from `low`, `high` and either `value` or `effect`."""
     value = "effect" if "effect" in table else "value"
     labels, panels = list(table[label].unique()), list(table.groupby(panel, sort=False))
     size = (1.8 + 2.3 * len(panels), 1.0 + 0.32 * len(labels))

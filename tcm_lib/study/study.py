@@ -22,23 +22,24 @@ from tcm_lib.study.record import versions
 
 
 class Study:
-    def __init__(self, params: str | Path = "quick", **changes: Any) -> None:
+    def __init__(
+        self, params: str | Path = "quick", run_folder: str | Path | None = None, **changes: Any
+    ) -> None:
         self.params = read_params(params, **changes)
         self.public = self.params.corpus == "public"
         self.demonstration = not self.public
-        default = project.root() / "runs" / self.params.run_name
-        self.folder = Path(os.environ.get("TCM_RUN_FOLDER", default))
-        self._outputs = Outputs(self.folder)
+        self.folder = Path(run_folder or project.root() / "runs" / self.params.run_name)
+        self.dpi = 200
         self._made: list[str] = []
         os.environ["TCM_DEVICE"] = self.params.device
         plots.use_style()
-        pd.set_option("display.precision", 4, "display.max_colwidth", 100)
+        pd.set_option("display.precision", 4, "display.max_colwidth", None)
 
     @classmethod
     def from_notebook(cls, variables: Mapping[str, Any]) -> "Study":
         """Read the file that `params` names. A variable named like one of its keys wins over it."""
         changes = {k: variables[k] for k in Params.model_fields if variables.get(k) is not None}
-        return cls(variables["params"], **changes)
+        return cls(variables["params"], variables.get("run_folder"), **changes)
 
     @cached_property
     def case_sets(self) -> list[CaseSet]:
@@ -77,15 +78,15 @@ class Study:
         """
         if self.demonstration:
             figure.text(1, 0, DEMONSTRATION, ha="right", va="top", size=8, color="firebrick")
-        path = self._outputs.save_figure(name, figure)
+        path = Outputs(self.folder).save_figure(name, figure, self.dpi)
         pyplot.close(figure)
-        self._outputs.save_numbers(name, numbers)
+        Outputs(self.folder).save_numbers(name, numbers)
         self._describe(name, kind="figure", caption=caption, paper=paper)
-        display(Image(filename=path, retina=True, alt=caption))
+        display(Image(filename=path, width=round(96 * figure.get_figwidth()), alt=caption))
 
     def table(self, name: str, table: pd.DataFrame, caption: str, paper: str = "") -> None:
         """Show a table, and save it as CSV."""
-        self._outputs.save_numbers(name, table)
+        Outputs(self.folder).save_numbers(name, table)
         self._describe(name, kind="table", caption=caption, paper=paper)
         mark = DEMONSTRATION if self.demonstration else ""
         styled = table.style.format(precision=4, na_rep="", escape="html").set_caption(mark)
@@ -137,4 +138,6 @@ class Study:
         if name not in self._made:
             self._made.append(name)
         position = self._made.index(name)
-        self._outputs.describe(name, position=position, demonstration=self.demonstration, **entry)
+        Outputs(self.folder).describe(
+            name, position=position, demonstration=self.demonstration, **entry
+        )

@@ -1,0 +1,5 @@
+PYTHON ?= $(shell command -v python3 || echo python)
+
+.PHONY: run test study lab lint env
+run test study lab lint env:
+	@$(PYTHON) tasks.py $@ $(ARGS)
