@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import product
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -13,27 +13,29 @@ from scipy import sparse
 
 from tcm_lib.classifiers.base import Classifier
 from tcm_lib.core.errors import InputError
-from tcm_lib.core.kernels import kernel_ridge, products
+from tcm_lib.core.kernels import Kernel, kernel_ridge, products, remembered
 from tcm_lib.core.model import State
 from tcm_lib.core.vocabulary import Vocabulary, unit_rows
 from tcm_lib.embeddings.word2vec_format import read_vectors
 from tcm_lib.evaluation.stacking import inner_folds, link, logistic_weights, logit
 
-View = Literal["herbs", "characters", "properties", "categories"]
-PENALTIES = (0.5, 0.15, 1.5)  # the first serves where there are too few formulas to choose
+View = Literal["herbs", "characters", "properties", "categories", "company"]
+Features = list[sparse.csr_array]  # a matrix per view, with a unit row per formula
+PENALTIES = (0.5, 0.2, 1.3)  # the first serves where there are too few formulas to choose
 SHARPNESS = 2.0
+TEACHER_WEIGHT = 2  # in views
 HELD_OUT = 2000
-CALIBRATION = np.array([6, 0, 0, -3], np.float32)  # before any held-out formula is seen
+CALIBRATION = np.array([3, 0.5, 0, 0, -1.5], np.float32)  # before any held-out formula is seen
 
 
 class Blend(Classifier):
-    views: tuple[View, ...] = Field(
-        ("herbs", "characters", "properties", "categories"), min_length=1
-    )
+    views: tuple[View, ...] = Field(get_args(View), min_length=1)
     # The nth herb weighs n to the minus one of these, chosen within training. 0 ignores the order.
-    decays: tuple[NonNegativeFloat, ...] = Field((0.5, 0.0, 1.0), min_length=1)
-    # Further views: vectors by herb, or a word2vec file. A saved model holds its own copy.
+    decays: tuple[NonNegativeFloat, ...] = Field((0.25, 0.0, 0.6), min_length=1)
+    # Further views, of which a saved model holds its own copy: vectors by herb (or a word2vec
+    # file), and the answers of blends that were fitted to other labelled formulas.
     vectors: pd.DataFrame | None = Field(None, exclude=True, repr=False)
+    teachers: tuple["Blend", ...] = Field((), exclude=True, repr=False)
 
     @field_validator("vectors", mode="before")
     @classmethod
@@ -41,45 +43,48 @@ class Blend(Classifier):
         return read_vectors(vectors) if isinstance(vectors, str | Path) else vectors
 
     def _learn(self, formulas: pd.DataFrame) -> State:
-        self.state.update(self._describe_herbs(formulas))
-        rng, targets = np.random.default_rng(self.seed), self.labels.matrix(formulas["labels"])
-        places = self._places(formulas["herbs"].tolist())
+        herbs, targets = formulas["herbs"].tolist(), self.labels.matrix(formulas["labels"])
+        self.state.update(self._describe_herbs(herbs), teachers=[t.state for t in self.teachers])
+        rng, taught = np.random.default_rng(self.seed), self._taught(herbs)
+        kernels = {d: _kernel_among(self._features(herbs, d) + taught) for d in self.decays}
         decay, penalty, calibration = self.decays[0], PENALTIES[0], CALIBRATION
         if folds := inner_folds(formulas, HELD_OUT, rng):
             truth = np.concatenate([targets[held].toarray() for held in folds])
-            trials = {d: self._held_out(places, targets, d, folds, rng) for d in self.decays}
+            trials = {d: self._held_out(kernels[d], targets, folds, rng) for d in self.decays}
             decay, number = min(
                 product(self.decays, range(len(PENALTIES))),
                 key=lambda choice: ((trials[choice[0]][choice[1]] - truth) ** 2).sum(),
             )
             penalty, evidence = PENALTIES[number], self._evidence(trials[decay][number])
             calibration = logistic_weights(evidence, truth, CALIBRATION, not self.multi_label)
-        centres, [weights] = self._solve(self._features(places, decay), targets, [penalty], rng)
+            self.state["threshold"] = _best_threshold(link(evidence @ calibration, False), truth)
+        rows = np.arange(len(herbs))
+        centres, [weights] = self._solve(kernels[decay], targets, rows, [penalty], rng)
         return {
             "decay": decay,
             "penalty": penalty,
-            "centres": places[centres],
+            "centres": [herbs[row] for row in centres],
             "weights": weights,
             "calibration": calibration,
             "parameter_count": weights.size + len(calibration),
         }
 
     def _probabilities(self, formulas: list[list[str]]) -> np.ndarray:
-        features = self._features(self._places(formulas), self.state["decay"])
+        features = self._features(formulas, self.state["decay"]) + self._taught(formulas)
         scores = _kernel(self._centres, features).T @ self.state["weights"] + self.base_rates
         return link(self._evidence(scores) @ self.state["calibration"], not self.multi_label)
 
     def _understands(self, herbs: list[str]) -> bool:
         return any(herb in self._described for herb in herbs)
 
-    def _describe_herbs(self, formulas: pd.DataFrame) -> State:
-        """The views cover the dictionary too, so a herb that training lacks still says something."""
-        from tcm_lib.classifiers.views import tag_view, vector_views
+    def _describe_herbs(self, formulas: list[list[str]]) -> State:
+        """The views cover the dictionary too, so a herb that training lacks still counts."""
+        from tcm_lib.classifiers.views import named_view, vector_views
         from tcm_lib.data.dictionaries import herb_names
 
         herbs = Vocabulary.of([self.herbs.names, list(herb_names())])
-        uses = herbs.matrix(formulas["herbs"]).sum(axis=0)
-        views = [tag_view(view, herbs.names, uses) for view in self.views]
+        uses = herbs.matrix(formulas).sum(axis=0)
+        views = [named_view(view, herbs.names, uses, formulas) for view in self.views]
         if self.vectors is not None:
             if not self.vectors.index.astype(str).isin(self.herbs.names).any():
                 raise InputError("The vectors cover none of the formulas' herbs. Check the names.")
@@ -94,66 +99,80 @@ class Blend(Classifier):
         return Vocabulary(self.state["described"])
 
     @cached_property
-    def _centres(self) -> list[sparse.csr_array]:
-        return self._features(self.state["centres"], self.state["decay"])
+    def _centres(self) -> Features:
+        centres = self.state["centres"]
+        return self._features(centres, self.state["decay"]) + self._taught(centres)
 
-    def _places(self, formulas: list[list[str]]) -> sparse.csr_array:
-        """Each herb's place in each formula, counted from 1."""
+    @cached_property
+    def _teachers(self) -> list["Blend"]:
+        return [Blend().restore(state) for state in self.state["teachers"]]
+
+    def _features(self, formulas: list[list[str]], decay: float) -> Features:
         padded = self._described.padded(formulas)
         rows, places = padded.nonzero()
-        entries = (places + 1).astype(np.float32), (rows, padded[rows, places] - 1)
-        return sparse.csr_array(entries, shape=(len(formulas), len(self._described)))
+        herbs = padded[rows, places] - 1
+        weights = (places + 1).astype(np.float32) ** -decay * self.state["idf"][herbs]
+        matrix = sparse.csr_array((weights, (rows, herbs)), (len(formulas), len(self._described)))
+        return [unit_rows(matrix @ view) for view in self.state["views"]]
 
-    def _features(self, places: sparse.csr_array, decay: float) -> list[sparse.csr_array]:
-        weights = places.copy()
-        weights.data = places.data**-decay * self.state["idf"][places.indices]
-        return [unit_rows(weights @ view) for view in self.state["views"]]
+    def _taught(self, formulas: list[list[str]]) -> Features:
+        if not self._teachers:
+            return []
+        answers = [t.predict_proba(formulas) ** 0.5 - t.base_rates**0.5 for t in self._teachers]
+        return [unit_rows(sparse.csr_array(np.hstack(answers)))] * TEACHER_WEIGHT
 
     def _solve(
         self,
-        features: list[sparse.csr_array],
+        kernel: Kernel,
         targets: sparse.csr_array,
+        rows: np.ndarray,
         penalties: Sequence[float],
         rng: np.random.Generator,
     ) -> tuple[np.ndarray, list[np.ndarray]]:
-        return kernel_ridge(
-            lambda left, right: _kernel(_rows(features, left), _rows(features, right)),
-            lambda rows: targets[rows].toarray() - self.base_rates,
-            np.ones(targets.shape[0], np.float32),
+        centres, weights = kernel_ridge(
+            lambda left, right: kernel(rows[left], rows[right]),
+            lambda chosen: targets[rows[chosen]].toarray() - self.base_rates,
+            np.ones(len(rows), np.float32),
             penalties,
             rng,
         )
+        return rows[centres], weights
 
     def _held_out(
         self,
-        places: sparse.csr_array,
+        kernel: Kernel,
         targets: sparse.csr_array,
-        decay: float,
         folds: list[np.ndarray],
         rng: np.random.Generator,
     ) -> np.ndarray:
         """Scores shaped (penalties, held-out formulas, labels)."""
-        features, scores = self._features(places, decay), []
+        scores = []
         for held in folds:
-            kept = _rows(features, ~held)
-            centres, weights = self._solve(kept, targets[~held], PENALTIES, rng)
-            scores.append(
-                _kernel(_rows(kept, centres), _rows(features, held)).T @ np.stack(weights)
-            )
+            centres, weights = self._solve(kernel, targets, np.flatnonzero(~held), PENALTIES, rng)
+            scores.append(kernel(centres, np.flatnonzero(held)).T @ np.stack(weights))
         return np.concatenate(scores, axis=1) + self.base_rates
 
     def _evidence(self, scores: np.ndarray) -> np.ndarray:
-        """What calibration weighs: the score, its gap to the best, the label's rate and 1."""
-        rates = logit(self.base_rates.clip(1e-4, 1 - 1e-4))
-        gaps = scores - scores.max(axis=1, keepdims=True)
-        return np.stack(np.broadcast_arrays(scores, gaps * self.multi_label, rates, 1), axis=-1)
+        """What calibration weighs: the score, its logit and gap to the best, the rate, and 1."""
+        odds, rates = logit(scores.clip(0.02, 0.98)), logit(self.base_rates.clip(1e-4, 1 - 1e-4))
+        gaps = (scores - scores.max(axis=1, keepdims=True)) * self.multi_label
+        return np.stack(np.broadcast_arrays(scores, odds, gaps, rates, 1), axis=-1)
 
 
-def _rows(features: list[sparse.csr_array], rows: np.ndarray) -> list[sparse.csr_array]:
-    return [view[rows] for view in features]
+def _best_threshold(probabilities: np.ndarray, truth: np.ndarray) -> float:
+    """Half the best micro F1, which is where a cut on calibrated probabilities reaches it."""
+    hits = truth.ravel()[np.argsort(-probabilities.ravel())].cumsum()
+    return float((hits / (np.arange(1, len(hits) + 1) + hits[-1])).max())
 
 
-def _kernel(left: list[sparse.csr_array], right: list[sparse.csr_array]) -> np.ndarray:
+def _kernel(left: Features, right: Features) -> np.ndarray:
     """The mean of a Gaussian kernel per view."""
     blocks = (np.exp(SHARPNESS * (products(*pair) - 1)) for pair in zip(left, right, strict=True))
     return np.asarray(sum(blocks)) / len(left)
+
+
+def _kernel_among(features: Features) -> Kernel:
+    def kernel(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        return _kernel([view[left] for view in features], [view[right] for view in features])
+
+    return remembered(kernel, features[0].shape[0])

@@ -1,6 +1,8 @@
 """Ways of describing a herb. Each view is a sparse matrix with a row per herb."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -8,6 +10,9 @@ from scipy import sparse
 
 from tcm_lib.core.vocabulary import Vocabulary, unit_rows
 from tcm_lib.data.dictionaries import herb_names, herb_record
+
+WIDTH = 64
+COMMONEST = 1000  # herbs whose company is counted
 
 
 def _records(herb: str) -> list[dict[str, str]]:
@@ -36,7 +41,11 @@ TAGS: dict[str, Callable[[str], Sequence[str]]] = {
 CENTRED = ("properties", "categories")  # most herbs share their commonest tags
 
 
-def tag_view(view: str, herbs: list[str], uses: np.ndarray) -> sparse.csr_array:
+def named_view(
+    view: str, herbs: list[str], uses: np.ndarray, formulas: list[list[str]]
+) -> sparse.csr_array:
+    if view == "company":
+        return vector_views(company(formulas), herbs, uses)[0]
     tags = list(map(TAGS[view], herbs))
     matrix = Vocabulary.of(tags).matrix(tags)
     return _centred(matrix.toarray(), uses) if view in CENTRED else unit_rows(matrix)
@@ -48,6 +57,24 @@ def vector_views(vectors: pd.DataFrame, herbs: list[str], uses: np.ndarray) -> l
     if vectors.columns.nlevels == 1:
         return [_centred(vectors.to_numpy(np.float32), uses)]
     return [_centred(vectors[v].to_numpy(np.float32), uses) for v in vectors.columns.unique(0)]
+
+
+def company(formulas: list[list[str]]) -> pd.DataFrame:
+    """Vectors that are alike for herbs found with the same others: smoothed mutual information."""
+    herbs = Vocabulary(herb for herb, _ in Counter(chain(*formulas)).most_common(COMMONEST))
+    matrix = herbs.matrix(formulas)
+    together, uses = (matrix.T @ matrix).toarray(), matrix.sum(axis=0)
+    np.fill_diagonal(together, 0)
+    information = np.log((together + 1) / (np.outer(uses, uses) / len(formulas) + 1)).clip(0)
+    return narrowed(pd.DataFrame(information, herbs.names), power=0.5)
+
+
+def narrowed(table: pd.DataFrame, power: float = 1.0) -> pd.DataFrame:
+    """The rows along their strongest directions, each scaled by its strength to this power."""
+    values = table.to_numpy(np.float32)
+    squares, directions = np.linalg.eigh(values @ values.T)
+    scaled = directions[:, -WIDTH:] * squares[-WIDTH:].clip(0) ** (power / 2)
+    return pd.DataFrame(scaled * values.any(axis=1, keepdims=True), table.index)
 
 
 def _centred(rows: np.ndarray, uses: np.ndarray) -> sparse.csr_array:

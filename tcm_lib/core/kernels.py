@@ -57,3 +57,11 @@ def kernel_ridge(
         moments += features @ (targets(block) * scale[:, None])
     weights = (linalg.solve_triangular(root, solve(gram, p, moments)) for p in penalties)
     return centres, [each.astype(np.float32) for each in weights]
+
+
+def remembered(kernel: Kernel, rows: int) -> Kernel:
+    """The same kernel, worked out only once if all of it fits in memory."""
+    if rows > MAX_CENTRES:
+        return kernel
+    gram = kernel(np.arange(rows), np.arange(rows))
+    return lambda left, right: gram[left].take(right, axis=1)

@@ -1,35 +1,40 @@
-"""What other public data says about each herb, as vectors for the blend classifier."""
+"""What other public data teaches the blend classifier, less every formula it is scored on."""
+
+import json
+import re
+from collections import Counter, defaultdict
+from itertools import chain
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import linalg
 
+from tcm_lib.classifiers.blend import Blend
+from tcm_lib.classifiers.views import company, narrowed
 from tcm_lib.core.vocabulary import Vocabulary, unit_rows
 from tcm_lib.data import benchmarks, efficacy, starter
+from tcm_lib.data.dictionaries import formula_herbs, herb_names
 from tcm_lib.data.pretraining import without_fragments
+from tcm_lib.data.sources import fetch
 from tcm_lib.evaluation.near_copies import has_near_copy
-
-WIDTH = 64
-LABEL_PENALTY, SYMPTOM_PENALTY = 1.0, 20.0
+from tcm_lib.text.composition import parse_composition
 
 
-def transfer_vectors(evaluated: pd.DataFrame) -> pd.DataFrame:
-    """Three views by herb: other sets' labels, `ptm`'s symptoms, and the herbs it is found with.
-
-    Every source first loses the evaluated formulas and their near copies.
-    """
-    prescriptions = pd.concat(benchmarks.ptm())
-    herbs = [efficacy.standardised(without_fragments(row)) for row in prescriptions["herbs"]]
-    prescriptions = unrelated(prescriptions.assign(herbs=herbs), evaluated)
-    labelled = [efficacy.fd2(), efficacy.fd3(), efficacy.gbt(), starter.formulas()]
-    sources = [unrelated(formulas, evaluated) for formulas in labelled]
-    effects = [herb_effects(rows, "labels", LABEL_PENALTY) for rows in sources if len(rows)]
+def transfer(evaluated: pd.DataFrame) -> dict[str, Any]:
+    """The blend's `vectors` and `teachers`, from sources without the evaluated formulas."""
+    ptm, herbiv = unrelated(_ptm(), evaluated), unrelated(_herbiv(), evaluated)
     views = {
-        "labels": pd.concat(effects, axis=1, ignore_index=True),
-        "indications": _narrowed(herb_effects(prescriptions, "symptoms", SYMPTOM_PENALTY)),
-        "company": _narrowed(_company(prescriptions), power=0.5),
+        "company": company(ptm["herbs"].tolist()),
+        "symptoms": narrowed(herb_effects(ptm, "symptoms", penalty=20)),
+        "indications": narrowed(herb_effects(herbiv, "indications", penalty=5)),
+        "actions": narrowed(_actions()),
     }
-    return pd.concat(views, axis=1).fillna(0).astype(np.float32)
+    vectors = pd.concat(views, axis=1).fillna(0).astype(np.float32)
+    labelled = [efficacy.fd2(), efficacy.fd3(), efficacy.gbt(), starter.formulas()]
+    sources = [unrelated(rows[rows["labels"].map(bool)], evaluated) for rows in labelled]
+    teachers = tuple(Blend(vectors=vectors).fit(rows) for rows in sources if len(rows))
+    return {"vectors": vectors, "teachers": teachers}
 
 
 def unrelated(source: pd.DataFrame, evaluated: pd.DataFrame) -> pd.DataFrame:
@@ -40,25 +45,59 @@ def unrelated(source: pd.DataFrame, evaluated: pd.DataFrame) -> pd.DataFrame:
 
 def herb_effects(formulas: pd.DataFrame, column: str, penalty: float) -> pd.DataFrame:
     """A ridge regression from the herbs to a list column: a row of weights per herb."""
-    herbs = Vocabulary.of(formulas["herbs"])
+    herbs = _common(formulas["herbs"].tolist(), 3)
     inputs = unit_rows(herbs.matrix(formulas["herbs"]))
-    targets = Vocabulary.of(formulas[column]).matrix(formulas[column]).toarray()
+    targets = _common(formulas[column].tolist(), 30).matrix(formulas[column]).toarray()
     rates = targets.mean(axis=0)
     moments = inputs.T @ ((targets - rates) / (rates + 0.01) ** 0.25)
     gram = (inputs.T @ inputs).toarray() + penalty * np.eye(len(herbs))
     return pd.DataFrame(linalg.solve(gram, moments, assume_a="pos"), herbs.names)
 
 
-def _company(formulas: pd.DataFrame) -> pd.DataFrame:
-    """Positive pointwise mutual information between herbs, smoothed."""
-    herbs = Vocabulary.of(formulas["herbs"])
-    matrix = herbs.matrix(formulas["herbs"])
-    together, uses = (matrix.T @ matrix).toarray(), matrix.sum(axis=0)
-    np.fill_diagonal(together, 0)
-    expected = np.outer(uses, uses) / len(formulas)
-    return pd.DataFrame(np.log((together + 1) / (expected + 1)).clip(0), herbs.names)
+def _common(lists: list[list[str]], least: int) -> Vocabulary:
+    counts = Counter(chain.from_iterable(map(set, lists)))
+    return Vocabulary(sorted(name for name, count in counts.items() if count >= least))
 
 
-def _narrowed(table: pd.DataFrame, power: float = 1.0) -> pd.DataFrame:
-    directions, strengths, _ = np.linalg.svd(table.to_numpy(), full_matrices=False)
-    return pd.DataFrame(directions[:, :WIDTH] * strengths[:WIDTH] ** power, table.index)
+def _grams(text: str) -> list[str]:
+    runs = re.findall(r"[\u4e00-\u9fff]+", text)
+    return [run[i : i + n] for run in runs for n in (1, 2) for i in range(len(run) - n + 1)]
+
+
+def _ptm() -> pd.DataFrame:
+    cases = pd.concat(benchmarks.ptm())
+    return cases.assign(herbs=[efficacy.standardised(without_fragments(h)) for h in cases["herbs"]])
+
+
+def _herbiv() -> pd.DataFrame:
+    table = pd.read_csv(fetch("herbiv", "HerbiV_formula.csv")).fillna("")
+    texts, names, formulas = table["Prescription Composition"], herb_names(), formula_herbs()
+    return pd.DataFrame(
+        {
+            "herbs": [parse_composition(text, names, formulas).herbs for text in texts],
+            "indications": [_grams(t.partition("[")[0]) for t in table["Treatment Symptoms"]],
+        }
+    )
+
+
+def _actions() -> pd.DataFrame:
+    """TF-IDF of what three herb tables say that each herb does."""
+    said = []
+    for row in json.loads(fetch("gbt", "herbs.json").read_bytes()):
+        texts = (row["attributes"].get(key) or "" for key in ("function_cn", "indication_cn"))
+        said.append((row["attributes"]["name_cn"], _grams(" ".join(texts))))
+    herbiv = pd.read_csv(fetch("herbiv", "HerbiV_tcm.csv")).fillna("")
+    english = (herbiv["Function"] + " " + herbiv["Indication"]).str.lower()
+    said += zip(herbiv["cn_name"], english.str.findall("[a-z]{4,}"), strict=True)
+    herbs, effects, links = (
+        pd.read_csv(fetch("kdhr", f"{name}.csv"), index_col=0).iloc[:, 0].fillna("")
+        for name in ("herbID", "effectID", "herbTOeffect")
+    )
+    said += [(herbs.get(herb, ""), _grams(effects.get(to, ""))) for herb, to in links.items()]
+    words = defaultdict(list)
+    for written, found in said:
+        if herb := herb_names().standard(written):
+            words[herb] += found
+    matrix = _common(list(words.values()), 5).matrix(words.values())
+    weighted = unit_rows(matrix.multiply(np.log(len(words) / matrix.sum(axis=0))).tocsr())
+    return pd.DataFrame(weighted.toarray(), list(words))
