@@ -3,7 +3,6 @@
 import gc
 import logging
 import os
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,12 +14,9 @@ from tcm_lib.core.errors import InputError, unknown
 from tcm_lib.data.reading.aliases import Aliases, dictionaries
 from tcm_lib.data.reading.assembling import from_book, from_table
 from tcm_lib.data.reading.choosing import Chooser, Headings, named_columns
+from tcm_lib.data.reading.formulas import formulas_from_table
 from tcm_lib.data.reading.loading import load
 from tcm_lib.data.reading.report import Report
-from tcm_lib.data.reading.table import Column
-from tcm_lib.text.names import normalise
-
-_BETWEEN_LABELS = re.compile(r"""[,;、/|。\n\t\[\]'"]|(?<=[^\x00-\x7f]) +| +(?=[^\x00-\x7f])""")
 
 
 def prepare_cases(
@@ -84,17 +80,10 @@ def read_formulas(
     table = load(path, sheet, Chooser(named, "herbs", herb_names, symptom_names, of_formulas=True))
     if isinstance(table, str):
         raise InputError(f"'{path.name}' is a scan. Make a table of it with `tcm prepare` first.")
-    given = [column.values() for column in table.having("labels")]
-    cells = [",".join(row) for row in zip([""] * len(table.rows), *given, strict=True)]
-    table.columns = [column for column in table.columns if column.role != "labels"]
-    table.columns.insert(0, Column("labels", "labels", cells))
-    formulas = from_table(table, report, "herbs").drop(columns="name", errors="ignore")
+    with _collector_paused():
+        formulas = formulas_from_table(table, report)
     _warn(report)
-    split = {cell: _labels(cell) for cell in set(formulas["labels"])}
-    formulas["labels"] = [split[cell].copy() for cell in formulas["labels"]]
-    first = ["formula", "herbs", "labels"]
-    formulas = formulas[first + [column for column in formulas if column not in first]]
-    return formulas.rename(columns={"formula": "name"})
+    return formulas
 
 
 @contextmanager
@@ -107,10 +96,6 @@ def _collector_paused() -> Iterator[None]:
     finally:
         if was_on:
             gc.enable()
-
-
-def _labels(cell: str) -> list[str]:
-    return list(dict.fromkeys(filter(None, map(str.strip, _BETWEEN_LABELS.split(normalise(cell))))))
 
 
 def _as_path(path: str | Path) -> Path:

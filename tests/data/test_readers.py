@@ -325,6 +325,19 @@ def test_formulas_long_and_with_two_kinds_of_label(save):
     assert formulas["labels"].tolist() == [["release exterior"], ["purge"]]
 
 
+def test_formulas_keep_their_names_and_may_have_a_column_per_label(save):
+    path = save("方名,药1,药2,解表,清热\n桂枝汤加减,桂枝,白芍,1,0\n自拟,麻黄,石膏,1,1")
+    formulas = tcm.read_formulas(path, labels=["解表", "清热"])
+    assert formulas["name"].tolist() == ["桂枝汤加减", "自拟"]
+    assert formulas["labels"].tolist() == [["解表"], ["解表", "清热"]]
+
+
+def test_a_formula_with_its_changes_in_another_column(save):
+    cases = tcm.read_cases(save("方名,加减\n(主方),(可不填)\n桂枝汤加减,去大枣加葛根\n二妙散,无"))
+    assert cases["herbs"].tolist() == [["桂枝", "白芍", "炙甘草", "生姜", "葛根"], ["黄柏", "苍术"]]
+    assert cases["formula"].tolist() == ["桂枝汤", "二妙散"]
+
+
 RECORD = (
     "王建国，男，45岁。恶寒发热，头痛无汗。处方：麻黄9g 桂枝6g 杏仁6g 炙甘草3g。\n"
     "二诊：汗出恶风。处方：桂枝9g 白芍9g 生姜3片 大枣4枚。\n"

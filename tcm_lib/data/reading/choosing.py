@@ -93,6 +93,7 @@ class Chooser:
         table = headed(sheet, header, self.is_herb_list)
         self._obey_user(table)
         self._read_contents(table)
+        self._apply_changes(table)
         matrix.unfold(table, self._dictionaries)
         return table
 
@@ -152,6 +153,15 @@ class Chooser:
             names = self._dictionaries.get(before.role)
             if names and not column.heading and column.share(names.find) >= 0.5:
                 column.heading, column.role = before.heading, before.role
+
+    def _apply_changes(self, table: Table) -> None:
+        """桂枝汤 in one column and 加葛根 in another are one prescription."""
+        bases = table.having(*HERB_ROLES) or table.having("formula")
+        changes = table.having("changes")
+        if len(bases) == len(changes) == 1 and bases[0].share(self._is_formula_name) >= 0.5:
+            pairs = zip(bases[0].values(), changes[0].values(), strict=True)
+            changes[0].cells = [re.sub("加[减味]$", "", b) + c if b and c else b for b, c in pairs]
+            changes[0].role, bases[0].role = "herbs", "formula"
 
     def _is_only_herbs(self, cell: str) -> bool:
         covered = sum(end - start for start, end, _ in self.herbs.find(cell))

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from tcm_lib.core.privacy import Unlisted
 from tcm_lib.data.dictionaries import formula_herbs
 from tcm_lib.data.reading.layouts import HerbCell
+from tcm_lib.data.reading.patients import PRIVATE_NUMBER
 from tcm_lib.data.reading.report import Report
 from tcm_lib.text.composition import Ingredient, parse_composition
 from tcm_lib.text.doses import read_dose
@@ -17,6 +18,7 @@ from tcm_lib.text.symptoms import Symptom, parse_symptoms
 
 _BETWEEN_FORMULAS = re.compile(r"\s*[+、,;/]\s*|(?<=[汤散丸饮丹煎方])\s*[合 ]\s*")
 _MODIFIED = re.compile(r"(?<=..)\(?(?:加减|加味|化裁|出入)\)?$")
+_DIGITS = re.compile(r"\d\d\d\d")
 _REMEMBERED_CELLS = 1 << 15
 
 
@@ -106,6 +108,8 @@ class Cleaner:
 
     def _read_cell(self, cell: HerbCell, previous: tuple[str, ...]) -> Prescription:
         text, doses, units, processing = cell
+        if _DIGITS.search(text):  # a phone number would pass for a dose
+            text = PRIVATE_NUMBER.sub(" ", normalise(text))
         found = parse_composition(text, self.herb_names, self.formulas, previous)
         if processing and len(found.ingredients) == 1:  # 甘草 and 炙 make 炙甘草
             processed = parse_composition(f"{text}({processing})", self.herb_names).ingredients

@@ -20,11 +20,12 @@ _ROLES = {
     "coating": "舌?苔[色质]?|(?:tongue)?coating",
     "pulse": "脉[象像诊]?|pulse",
     "herbs": "(?:中药|药物|处方|方剂|方药)(?:组成|处方|内容|明细|列表|药物|用药|中药)?"
-    "|组成|组方|用药|药味|药方|方剂|方药|(?:中药|药物|药品|药材|饮片|草药)(?:名称?)?|药名|中草药|成分"
+    "|组成|组方|用药|药味|药方|方剂|方药|(?:中药|药物|药品|药材|饮片|草药)(?:名称?)?|药名?|中草药|成分"
     "|(?:herb|drug|medicine|ingredient)(?:s|list|names?)?|prescriptions?"
     "|(?:prescription)?composition|rx",
     "more herbs": "[君臣佐使]药|佐使药",
-    "doses": "(?:中药|药物|单味|单剂)?(?:剂量|用量)|药量|克数|dos(?:e|age)s?|amount",
+    "changes": "(?:随[症证]|药物)?加减|modifications?",
+    "doses": "(?:中药|药物|单味|单剂)?(?:剂量|用量)|药?量|克数|dos(?:e|age)s?|amount",
     "units": "(?:剂量|用量)?单位|(?:dose)?units?",
     "processing": "炮制(?:方法)?|脚注|processing",
     "formula": "方名|(?:方剂|处方)名称?|主方|选方|基础方|代表方|formulas?(?:name)?",

@@ -11,7 +11,7 @@ from tcm_lib.text.names import Names, normalise
 from tcm_lib.text.privacy import SURNAME, anonymise, replace_spans
 
 MASK = "某"
-_PRIVATE_NUMBER = re.compile(
+PRIVATE_NUMBER = re.compile(
     r"(?<![\d.])(?:(?:\+?86[ -]?)?1[3-9]\d[ -]?\d{4}[ -]?\d{4}|\d{17}[\dxX]|\d{15}|0\d{2,3}-\d{7,8}"
     r"|[A-Z][12]\d{8}(?<![PMC]\d{9})|09\d\d-?\d{3}-?\d{3})(?!\d)|[\w.+-]{1,64}@[\w.-]{1,64}",
     re.ASCII,
@@ -27,7 +27,7 @@ class Patients:
         self._table = table
         terms = list(dictionaries.values())
         for column in table.having("", "case", "serial", "patient number", "visit number"):
-            if column.share(lambda cell: _PRIVATE_NUMBER.fullmatch(normalise(cell))) > 0.5:
+            if column.share(lambda cell: PRIVATE_NUMBER.fullmatch(normalise(cell))) > 0.5:
                 column.role = "identity" if column.role else "contact"
             elif not column.role and _holds_names(column, terms):
                 column.role = "contact"
@@ -51,7 +51,7 @@ class Patients:
         """The cell without this table's patients, or any phone or identity number."""
         plain = normalise(cell)
         spans = [(start, end) for _, start, end in self._names.find_matches_as_indexes(plain)]
-        spans += [match.span() for match in _PRIVATE_NUMBER.finditer(plain)]
+        spans += [match.span() for match in PRIVATE_NUMBER.finditer(plain)]
         cell = replace_spans(cell, spans, MASK) if spans else cell
         return anonymise(cell) if narrative or _ABOUT_SOMEONE.search(plain) else cell
 

@@ -15,6 +15,7 @@ _NOTHING = re.compile(
     r"|#(?:n/a|[a-z]+[!?]|div/0!)",
     re.IGNORECASE,
 )
+_BRACKETED = re.compile("[(（][^'\"]*[)）]")
 _TOTAL = re.compile(r"(?:合计|总计|小计|合計|總計|频次|频数|total|sum)[:：]?", re.IGNORECASE)
 
 
@@ -81,6 +82,8 @@ def headed(sheet: Sheet, header: int, is_herb_list: Callable[[str], object]) -> 
             continue
         if _TOTAL.fullmatch(first):
             faults[number] = "a row of totals"
+        elif not rows and all(map(_BRACKETED.fullmatch, filter(None, row))):
+            faults[number] = "notes on the headings"
         elif len(row) > width and any(row[width:]):
             # Unquoted commas do no harm where the herbs come last and start in their own column.
             if width == 1 or (role_of(headings[-1]) == "herbs" and is_herb_list(row[width - 1])):

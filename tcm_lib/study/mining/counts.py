@@ -1,5 +1,6 @@
 """What is prescribed, how much of it, and of what kind. Repeated prescriptions all count."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from itertools import chain
@@ -7,8 +8,8 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from tcm_lib.core.errors import InputError, unknown
-from tcm_lib.core.privacy import MIN_PATIENTS
+from tcm_lib.core.errors import unknown
+from tcm_lib.core.privacy import MIN_PATIENTS, private_names
 from tcm_lib.data.dictionaries import herb_record
 
 UNKNOWN, OTHERS, NOT_GIVEN = "未知", "其余", "未填写"
@@ -62,38 +63,45 @@ def profile(cases: pd.DataFrame) -> pd.DataFrame:
 
 
 def subgroups(cases: pd.DataFrame, column: str) -> dict[str, pd.DataFrame]:
-    """The cases by a column's value, largest first. Numbers such as ages are put in bands.
+    """The cases by a column's value, largest first. Numbers such as ages are put in four bands.
 
     Values with under five cases are pooled: they say little, and could point to a person.
     """
     choices = [name for name in cases.columns if name not in _NOT_FOR_GROUPING]
     if column not in choices:
         raise unknown("column to group by", column, choices)
-    values = cases[column].fillna("").astype(str).str.strip()
-    numbers = pd.to_numeric(values.str.rstrip("岁歲"), errors="coerce")
-    numbers = numbers.where(np.isfinite(numbers))
-    banded = numbers.nunique() > MOST_GROUPS and numbers.count() >= 0.9 * (values != "").sum()
-    if banded:
-        bands = numbers.groupby(pd.qcut(numbers, 4, duplicates="drop"), observed=True)
-        values = (
-            bands.transform("min")
-            .combine(bands.transform("max"), "{:g}–{:g}".format)
-            .where(numbers.notna(), values)
-        )
-    sizes = values.replace("", NOT_GIVEN).value_counts()
-    kept = sizes[sizes >= MIN_PATIENTS].index[:MOST_GROUPS]
-    if kept.empty:
-        raise InputError(
-            f"No value of '{column}' has {MIN_PATIENTS} cases. Group by another column."
-        )
-    values = values.replace("", NOT_GIVEN)
-    groups = {value: cases[values == value] for value in kept}
-    if banded:
-        groups = dict(
-            sorted(groups.items(), key=lambda item: numbers[item[1].index].fillna(np.inf).min())
-        )
+    values = cases[column].fillna("").astype(str).str.strip().replace("", NOT_GIVEN)
+    numbers = pd.to_numeric(values.str.rstrip("岁歲"), errors="coerce").replace(np.inf, np.nan)
+    bands = []
+    if numbers.nunique() > MOST_GROUPS and numbers.count() >= 0.9 * (values != NOT_GIVEN).sum():
+        for _, band in numbers.groupby(pd.qcut(numbers, 4, duplicates="drop"), observed=True):
+            bands.append(f"{band.min():g}–{band.max():g}")
+            values[band.index] = bands[-1]
+    sizes = values.value_counts()
+    large = sizes[sizes >= MIN_PATIENTS].index[:MOST_GROUPS].tolist()
+    kept = [value for value in dict.fromkeys(bands + large) if value in large]
     rest = cases[~values.isin(kept)]
-    return groups | ({OTHERS: rest} if len(rest) else {})
+    return {v: cases[values == v] for v in kept} | ({OTHERS: rest} if len(rest) else {})
+
+
+def syndrome_column(cases: pd.DataFrame) -> str:
+    """The heading of the syndrome column, else of the diagnosis, else ""."""
+    patterns = ("[证證][型候]|辨[证證]|syndrome", "[诊診][断斷]|病名|diagnosis")
+    return next((c for p in patterns for c in cases if re.search(p, c.lower())), "")
+
+
+def shareable(cases: pd.DataFrame) -> pd.DataFrame:
+    """The cases without rare unknown names, which might be people's. Every case stays."""
+    if not (private := private_names(cases)):
+        return cases
+    columns = {}
+    for names, *aligned in (("symptoms",), ("herbs", "doses", "units", "processing")):
+        for column in cases.columns.intersection([names, *aligned]):
+            columns[column] = [
+                [value for name, value in zip(row, values, strict=True) if name not in private]
+                for row, values in zip(cases[names], cases[column], strict=True)
+            ]
+    return cases.assign(**columns)
 
 
 def for_each(

@@ -54,7 +54,8 @@ def write_example(path: Path, size: int = 300, seed: int = 0) -> Path:
     rows[30][-1] = ""
     rows[41][-1] = "某某汤加减"
     header = ["序号", "姓名", "性别", "年龄", "证型", " 临床表现", "方名", "处方 "]
-    table = pd.DataFrame([[], header, *rows[:50], [], *rows[50:]])
+    gap = [""] * len(header)
+    table = pd.DataFrame([gap, header, *rows[:50], gap, *rows[50:]])
     notes = pd.DataFrame({"说明": ["Invented from the starter corpus. 虚构数据，剂量为随机数。"]})
     titled = table.set_axis(["门诊处方登记表（示例）", *[""] * (len(header) - 1)], axis=1)
     write_workbook({"说明": notes, "处方": titled}, path)
