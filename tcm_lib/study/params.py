@@ -27,6 +27,7 @@ class Params(Settings):
     practice_cases: int = Field(1500, ge=200, le=1_000_000)
     dictionaries: list[str] = []
     anchors: list[PositiveInt] = Field([10, 20, 30, 40, 50, 60], min_length=1)
+    baseline_checks: list[Literal["search", "recipes", "memory"]] = []
     recommender_settings: dict[str, dict[str, Any]] = {}
     classifier_settings: dict[str, dict[str, Any]] = {}
 

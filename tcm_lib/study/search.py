@@ -1,0 +1,82 @@
+"""Choosing settings on validation rows. Nothing here is given a test row."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from tcm_lib.core.errors import InputError
+from tcm_lib.core.model import Settings
+from tcm_lib.evaluation.splits import groups
+from tcm_lib.recommenders.neural import STOP_ON, NeuralRecommender, carve_validation
+from tcm_lib.study.comparison import Comparison
+from tcm_lib.study.fits import fit_and_score
+from tcm_lib.study.jobs import run_jobs
+
+Trial = Mapping[str, Any]
+
+
+class Search(NamedTuple):
+    best: dict[str, Any]  # each model with its chosen settings, unfitted
+    trials: pd.DataFrame  # model, settings, validation scores, and whether it was chosen
+
+
+def validate(models: Mapping[str, Any], train: pd.DataFrame, workers: int | str = 1) -> Comparison:
+    """Fit each model once without the validation rows of `train`, and score it on them.
+
+    A network keeps its best epoch on those rows, so its score is slightly optimistic.
+    """
+    rest, rows = carve_validation(train[train["herbs"].map(len) > 0])
+    jobs = [
+        partial(
+            fit_and_score,
+            model,
+            rest,
+            {"validation": rows},
+            **({"validation": rows} if isinstance(model, NeuralRecommender) else {}),
+        )
+        for model in models.values()
+    ]
+    results = dict(zip(models, run_jobs(jobs, workers, "trials"), strict=True))
+    runs = {label: [scored["validation"]] for label, (scored, _) in results.items()}
+    costs = [{"model": label, **cost._asdict()} for label, (_, cost) in results.items()]
+    return Comparison(runs, groups(rows), pd.DataFrame(costs))
+
+
+def search(
+    models: Mapping[str, Any],
+    spaces: Mapping[str, Sequence[Trial]],
+    train: pd.DataFrame,
+    workers: int | str = 1,
+) -> Search:
+    """Try each model's trials, and keep the one with the best NDCG@20 on validation rows.
+
+    A trial maps settings to values, as in `{"topics": 50}` or `{"recipe.learning_rate": 0.01}`.
+    A model without a space is kept as it is.
+    """
+    if not spaces or not all(spaces.values()) or spaces.keys() - models.keys():
+        raise InputError("Each search space needs one of the models and at least one trial.")
+    trials = [(label, trial) for label, space in spaces.items() for trial in space]
+    candidates = [with_settings(models[label], trial) for label, trial in trials]
+    scored = validate({str(n): model for n, model in enumerate(candidates)}, train, workers)
+    table = pd.DataFrame(
+        [(label, describe(trial)) for label, trial in trials], columns=["model", "settings"]
+    ).join(scored.scores([STOP_ON, "P@5"]).reset_index(drop=True))
+    winners = table.groupby("model")[STOP_ON].idxmax()
+    best = dict(models) | {label: candidates[row] for label, row in winners.items()}
+    return Search(best, table.assign(chosen=table.index.isin(winners)))
+
+
+def with_settings(model: Settings, settings: Trial) -> Any:
+    """A copy with these settings. A dotted key changes one part of a nested setting."""
+    for key, value in settings.items():
+        name, dot, part = key.partition(".")
+        if dot and isinstance(nested := getattr(model, name, None), Settings):
+            key, value = name, with_settings(nested, {part: value})
+        model = model.changed(**{key: value})
+    return model
+
+
+def describe(trial: Trial) -> str:
+    return ", ".join(f"{key}={value}" for key, value in trial.items()) or "defaults"
