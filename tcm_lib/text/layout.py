@@ -110,7 +110,6 @@ def _runs_on(line: str, following: str) -> bool:
     """Whether a line break is only the edge of the page."""
     return (
         _SHORTEST_WRAPPED <= len(line) <= _LONGEST_WRAPPED
-        and len(following) <= len(line) + 8
         and line[-1] not in "。!?:/”"
         and not re.fullmatch(_HEADING, line)
         and not _STARTS_A_LINE.match(following)

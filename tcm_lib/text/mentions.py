@@ -29,6 +29,7 @@ _TWO_IN_ONE = {
     "寒轻热重": ("恶寒", "发热"),
     "寒重热轻": ("恶寒", "发热"),
     "上吐下泻": ("呕吐", "泄泻"),
+    "呕恶": ("呕吐", "恶心"),
     "吐利": ("呕吐", "泄泻"),
     "呕利": ("呕吐", "泄泻"),
     "吐衄": ("吐血", "鼻衄"),
@@ -36,16 +37,17 @@ _TWO_IN_ONE = {
     "昏谵": ("神昏", "谵语"),
 }
 _COMPOUND = re.compile(f"(?:{'|'.join(_TWO_IN_ONE)})(?!错杂|虚实|夹杂|互结)")
-# Like single characters, these are symptoms only when they stand apart: 已经多日 holds 经多.
+_VAGUE = {"痛": "疼痛", "肿": "肿胀"}
+# These are symptoms only when they stand apart: 已经多日 holds 经多.
 _MUST_STAND_APART = word_set(
-    "经多 经少 经早 经迟 经乱 经痛 不月 发落 不言 不遂 不仁 不纳 不食 少食 多食 下重 下泄 "
-    "利下 泻下 上气 四逆 对口 雷鸣 清谷 动气 冲气 气冲 逆气 上窜 大热 灼热 血出 下血 无子 "
-    "少力 循衣 默默 走泄 滑脱 青筋 里急 心空 体丰 消谷 便干 便清 便难 便结 胎动 卧床 见鬼 "
-    "成漏 多动 中满 不语 多饮 忧虑 不能行 身强 气不足 蒸热 悲伤 抑郁 恐惧 急躁 多虑 出血 "
-    "跌仆 外伤 胀满 肿满 痉挛"
+    "痫 火升 不遂 吐 泻 烦 斑 崩 噫 疳 疖 躁 痉 瘕 疡 臌 哮 痘 有痰 热甚 热势 欲饮 喜饮 引饮 经多 "
+    "经少 经早 经迟 经乱 经痛 不月 发落 不言 不仁 不纳 少食 多食 下重 下泄 利下 泻下 上气 四逆 "
+    "对口 雷鸣 清谷 动气 冲气 气冲 逆气 上窜 大热 灼热 血出 下血 无子 少力 循衣 默默 走泄 滑脱 "
+    "青筋 里急 心空 体丰 消谷 便干 便清 便难 便结 胎动 卧床 见鬼 成漏 多动 中满 不语 多饮 忧虑 "
+    "不能行 身强 气不足 蒸热 悲伤 恐惧 急躁 多虑 出血 跌仆 外伤 胀满 肿满 痉挛"
 )
 _MAY_PRECEDE = frozenset(
-    "而且则亦又仍尚犹复更稍微略甚颇常时作发患病不无未即或兼并及但先后久大干苦为有夜易欲始渐遂忽"
+    "而且则亦又仍尚犹复更稍微略甚颇常时作发患病不无未即或兼并及但先后久大干苦为有夜易欲始渐忽肢足"
 )
 _MAY_FOLLOW = frozenset(
     "而且则亦又仍尚犹甚不已未时及或兼并后止减剧久频数月半三二两四五六七八九十症证者多也"
@@ -56,10 +58,12 @@ _DENIAL = re.compile(
 )
 _DENIES_UNKNOWN = re.compile("^[亦并也]?(?:无|否认|未见).{2,4}$")
 _FEARED = re.compile(
-    r"(?<![惊善多忧思焦])[恐虑](?![惧惕])|[防倘]|(?<![状宛])若|以免|免致|势必|将成|欲成"
+    r"(?<![惊善多忧思焦])[恐虑](?![惧惕])|[防倘]|(?<![状宛])若|以免|免致|势[必将]|必[至致]|将成|"
+    r"欲成"
 )
 _RESOLVED = re.compile(
-    r"(?:[均俱皆悉全亦即遂顿]?[已均俱皆悉全亦即遂顿](?:经|见|得)?[退止除愈平解瘥消定罢蠲无]|消失|"
+    r"(?:[均俱皆悉全亦即遂顿]?[已均俱皆悉全亦即遂顿虽](?:经|见|得)?[退止除愈平解瘥消定罢蠲无净回]|"
+    r"消失|"
     r"[退止除愈瘥]$)"
 )
 _JOINED = re.compile("[及或和与]?")
@@ -69,14 +73,24 @@ def find_symptoms(text: str, symptoms: Names) -> list[Mention]:
     """Every symptom, tongue sign and pulse sign in a text, in order."""
     text = normalise(text)
     found: list[Mention] = []
-    denied_until = -1
+    previous, previous_end, denies = "", -2, False
     for clause in _CLAUSE.finditer(text):
         start, end = clause.span()
-        carried = start > 0 and denied_until == start - 1 and text[denied_until] == "、"
-        mentions, denies = read_clause(clause[0], symptoms, carried)
-        found += [Mention(m.start + start, m.end + start, m.name, m.negated) for m in mentions]
-        denied_until = end if denies else -1
-    return found
+        pause = text[previous_end] if start == previous_end + 1 else "。"
+        subject = phrases.inherited_subject(previous, clause[0]) if pause in ",、" else ""
+        previous, previous_end, shift = subject + clause[0], end, start - len(subject)
+        mentions, denies = read_clause(previous, symptoms, denies and pause == "、")
+        found += [Mention(max(m.start + shift, start), m.end + shift, *m[2:]) for m in mentions]
+    return sorted([*found, *_vague(text, found, symptoms)], key=lambda mention: mention.start)
+
+
+def _vague(text: str, found: list[Mention], symptoms: Names) -> Iterator[Mention]:
+    """Pain or swelling of a place that has no name of its own, unless a named one was found."""
+    for character, name in _VAGUE.items():
+        said = (character in m.name or character in text[m.start : m.end] for m in found)
+        if name in symptoms and not any(said):
+            for word in re.finditer(rf"(?<![不无则止消为]){character}(?![已止减除退消苦])", text):
+                yield Mention(*word.span(), name)
 
 
 @lru_cache(maxsize=1 << 16)
@@ -112,7 +126,11 @@ def _candidates(clause: str, symptoms: Names) -> list[Mention]:
             start, end = pairs[0].start, pairs[-1].end
             clause = clause[:start] + "，" * (end - start) + clause[end:]
 
-    hits = [hit for hit in symptoms.find(clause) if hit.name in symptoms]
+    hits = [
+        hit
+        for hit in symptoms.find(clause)
+        if hit.name in symptoms and hit.name not in _VAGUE.values()
+    ]
     compounds = [
         Mention(*found.span(), symptoms.standard(name) or name)
         for found in _COMPOUND.finditer(clause)
@@ -155,7 +173,7 @@ def _look_up(pairs: list[phrases.Pair], symptoms: Names) -> Iterator[Mention]:
 
 
 def _stands_apart(clause: str, hit: Match, spans: list[Match | Mention]) -> bool:
-    if hit.end - hit.start > 1 and clause[hit.start : hit.end] not in _MUST_STAND_APART:
+    if clause[hit.start : hit.end] not in _MUST_STAND_APART:
         return True
     before = hit.start == 0 or clause[hit.start - 1] in _MAY_PRECEDE
     after = hit.end == len(clause) or clause[hit.end] in _MAY_FOLLOW

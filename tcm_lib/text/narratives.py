@@ -18,7 +18,10 @@ _SHORT_FORMULAS = word_set(
     "玉女 增液 一贯 独参 雪羹 苇茎 苓桂 都气 大定风 黑锡"
 )
 # One character names a herb beside another such, or in a list: 参、术, 桂附, 姜枣.
-_CLIPPED = "参术芪耆苓草归芍芎地桂附姜枣麻柴葛芩连柏栀硝黄枳朴陈夏半橘杏贝蒌荆防羌辛萸杞膝菊桑翘银丹泽胶龟鳖羚犀茸椒梅膏知冬味苏藿砂蔻楂桃红龙牡"
+_CLIPPED = (
+    "参术芪耆苓草归芍芎地桂附姜枣麻柴葛芩连柏栀硝黄枳朴陈夏半橘杏贝蒌荆防"
+    "羌辛萸杞膝菊桑翘银丹泽胶龟鳖羚犀茸椒梅膏知冬味苏藿砂蔻楂桃红龙牡"
+)
 _SURE = "参术芪耆苓芍芎桂附姜枣柴葛芩栀硝枳朴杏蒌荆羌萸杞菊翘鳖羚犀茸蔻楂藿牡"
 _SHORTHAND = re.compile(
     rf"(?<![\u3400-\u9fff])[{_CLIPPED}](?=、)|(?<=、)[{_CLIPPED}](?![\u3400-\u9fff])|"

@@ -75,9 +75,9 @@ _DATE = re.compile(r"(?:19|20)\d\d-\d\d?-\d\d?")
 
 
 def full_names(text: str) -> set[str]:
-    """The names of two or more characters that a text introduces."""
+    """The names of two or more characters that a text introduces, with and without the surname."""
     text = normalise(text)
-    return {text[start:end] for start, end in _name_spans(text) if end - start > 1}
+    return _spelt(text, _name_spans(text))
 
 
 def anonymise(text: str, known: Iterable[str] = ()) -> str:
@@ -87,11 +87,16 @@ def anonymise(text: str, known: Iterable[str] = ()) -> str:
     """
     plain = normalise(text)
     spans = _name_spans(plain)
-    if names := {*known, *(plain[start:end] for start, end in spans if end - start > 1)}:
+    if names := {*known, *_spelt(plain, spans)}:
         finder = AhoCorasick(names, matchkind=MatchKind.LeftmostLongest)
         spans += [(start, end) for _, start, end in finder.find_matches_as_indexes(plain)]
     spans += [found.span() for found in _CONTACTS.finditer(plain) if not _DATE.match(found[0])]
     return replace_spans(text, spans, "某")
+
+
+def _spelt(text: str, spans: list[tuple[int, int]]) -> set[str]:
+    names = {text[start:end] for start, end in spans if end - start > 1}
+    return names | {name[-2:] for name in names if "某" not in name[-2:]}
 
 
 def _name_spans(text: str) -> list[tuple[int, int]]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tcm_lib.text.mentions import read_clause
 from tcm_lib.text.names import Names, normalise
-from tcm_lib.text.phrases import word_set
+from tcm_lib.text.phrases import inherited_subject, word_set
 from tcm_lib.text.privacy import anonymise
 
 
@@ -54,6 +54,8 @@ _HEADING = re.compile(
     r"^(?:主诉|现病史|症状|[主兼次]症|[症证]候|刻[下诊]症?|[现症]见|舌脉|查体)\s*:?"
 )
 _MARKED_ABSENT = re.compile(r"(?<=\S)\s?(?:\((?:-|无|否|阴性)\)|:\s?(?:无|否|没有|阴性)(?!\w))")
+_DENIAL = re.compile("^(?:否认|未见|没有|无明显)(?=..)")
+_ALSO = re.compile("^(?:[或伴兼][见有]?)(?=..)")
 _ASIDE = re.compile(r"\([^()]*\)")
 _CHINESE = re.compile(r"[\u3400-\u9fff]")
 _PIECE = re.compile(r"[^\s:+()]+")
@@ -83,9 +85,11 @@ def parse_symptoms(text: str, symptoms: Names) -> Complaint:
     findings: list[Symptom] = []
     ignored: list[str] = []
     pieces = _SEPARATOR.split(text)
-    denied = False
+    previous, denied = "", False
     for written, separator in zip(pieces[::2], [*pieces[1::2], ""], strict=True):
-        item = _read_item(written, symptoms, denied)
+        if written[:1] in "其色量质":
+            written = inherited_subject(previous, written) + written
+        previous, item = written, _read_item(written, symptoms, denied)
         findings += item.findings
         ignored += item.ignored
         denied = item.denies and nested and separator == "、"
@@ -113,8 +117,9 @@ def _read_item(written: str, symptoms: Names, denied: bool) -> _Item:
         elif len(piece) > _LONGEST_UNKNOWN or _NO_SYMPTOM.search(piece) or piece in asides:
             ignored.append(piece)
         else:
-            name = re.sub("^(?:否认|未见|没有|无明显)(?=..)", "", piece)
-            findings.append(Symptom(name, piece, False, absent or name != piece))
+            name = _DENIAL.sub("", piece)
+            absent = absent or name != piece
+            findings.append(Symptom(_ALSO.sub("", name), piece, False, absent))
     return _Item(tuple(findings), tuple(ignored), denied)
 
 
