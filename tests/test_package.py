@@ -7,7 +7,17 @@ import pytest
 
 from tcm_lib.study.project import PACKAGE
 
-ORDER = ["core", "text", "data", "evaluation", "embeddings", "recommenders", "classifiers", "study", "commands"]
+ORDER = [
+    "core",
+    "text",
+    "data",
+    "evaluation",
+    "embeddings",
+    "recommenders",
+    "classifiers",
+    "study",
+    "commands",
+]
 
 
 @pytest.mark.parametrize("package", ORDER)

@@ -52,7 +52,8 @@ def contrastive_loss(vectors: torch.Tensor, group_of: torch.Tensor) -> torch.Ten
 
 def fine_tune(model: SentenceTransformer, groups: list[Group], epochs: int = EPOCHS) -> None:
     """Train on synonyms and descriptions. The word table, most of the model, stays frozen."""
-    model[0].auto_model.get_input_embeddings().requires_grad_(False)
+    transformer: Any = model[0]
+    transformer.auto_model.get_input_embeddings().requires_grad_(False)
     rng = np.random.default_rng(0)
     batches = [b for _ in range(epochs) for b in shuffled(len(groups), GROUPS_PER_BATCH, rng)]
     optimizer = torch.optim.AdamW(_trainable(model).values(), LEARNING_RATE, fused=True)

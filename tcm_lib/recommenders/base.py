@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from tcm_lib.core.privacy import without_private_names
 from tcm_lib.core.vocabulary import Vocabulary
 from tcm_lib.evaluation.ranking import top_columns
 
-Queries = Iterable[Sequence[str]] | pd.DataFrame
+Queries: TypeAlias = Iterable[Sequence[str]] | pd.DataFrame
 CHUNK = 4096  # cases scored at once
 MAX_NAMES = 20_000  # of symptoms, and of herbs
 MAX_EXAMPLES = 50_000  # training cases kept, for `recommend` to show the most similar

@@ -1,7 +1,7 @@
 """What the Keras recommenders share: early stopping on validation rows, then a refit on all."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Self
+from functools import partial
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
@@ -61,7 +61,7 @@ class NeuralRecommender(Recommender):
 
     def _learn(self, cases: pd.DataFrame) -> State:
         usable = cases[cases["herbs"].map(bool) & cases["symptoms"].map(bool)]
-        if not self.recipe.patience or not groups(usable).any():
+        if not self.recipe.patience or usable.empty or not groups(usable).any():
             return self._train(cases, self.recipe)
         probe = self.changed().fit(*carve_validation(usable))
         epochs = int(probe.history[STOP_ON].argmax()) + 1
@@ -75,19 +75,17 @@ class NeuralRecommender(Recommender):
         network = self._network()
         network.reset(self.seed)
         self._initialise(network, cases)
-        validate: Callable[[], dict[str, Any]] | None = None
-        if validation is not None:
-
-            def validate() -> dict[str, float]:
-                scores = evaluate(self.rank(validation), validation)
-                return {metric: scores[metric] for metric in (STOP_ON, "P@5")}
-
+        validate = None if validation is None else partial(self._validate, validation)
         history = network.train(batches, loss, recipe, self.seed, validate)
         return {
             "weights": network.weights,
             "history": history,
             "parameter_count": network.parameter_count,
         }
+
+    def _validate(self, validation: pd.DataFrame) -> dict[str, float]:
+        scores = evaluate(self.rank(validation), validation)
+        return {metric: scores[metric] for metric in (STOP_ON, "P@5")}
 
     def _score(self, cases: pd.DataFrame) -> np.ndarray:
         network = self._network()

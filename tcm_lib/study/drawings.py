@@ -1,6 +1,7 @@
 """Pictures that are not plots of scores: maps of vectors, and diagrams of boxes and arrows."""
 
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 import pandas as pd
 from matplotlib import pyplot
@@ -60,6 +61,6 @@ def diagram(
         ax.text(x, y, text, ha="center", va="center", size=8.5)
     for start, end in arrows:
         (tail, source), (head, target) = drawn[start], drawn[end]
-        style = {"arrowstyle": "-|>", "mutation_scale": 10, "color": "#444444"}
+        style: dict[str, Any] = {"arrowstyle": "-|>", "mutation_scale": 10, "color": "#444444"}
         ax.add_patch(FancyArrowPatch(tail, head, patchA=source, patchB=target, **style))
     return figure

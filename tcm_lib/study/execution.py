@@ -23,7 +23,7 @@ class OwnKernel(AsyncKernelManager):
     def _without_installed_kernels(self) -> KernelSpecManager:
         return KernelSpecManager(kernel_dirs=[])
 
-    async def start_kernel(self, **options: Any) -> None:
+    async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
         # What a cell prints is kept in the notebook. The rest is the kernel's own chatter.
         await super().start_kernel(**options, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 

@@ -2,7 +2,6 @@
 
 import copy
 import inspect
-import sys
 import time
 from typing import Any, NamedTuple
 
@@ -30,7 +29,7 @@ def seeded(model: Any, seed: int) -> Any:
     """An unfitted copy for this seed: through a `seed` argument of a class, or attribute."""
     if isinstance(model, Model):
         return model.changed(seed=seed)
-    if inspect.isclass(model):
+    if isinstance(model, type):
         return model(seed=seed) if "seed" in inspect.signature(model).parameters else model()
     twin = copy.deepcopy(model)
     if hasattr(twin, "seed"):
@@ -41,13 +40,15 @@ def seeded(model: Any, seed: int) -> Any:
 def fit(model: Any, train: pd.DataFrame, **options: Any) -> Fit:
     """Fit a copy of the model, and time it."""
     model = copy.deepcopy(model)
+    device = str(getattr(model, "device", "cpu"))
+    if isinstance(model, Model) and hasattr(model, "recipe"):  # loading Keras is not the fit's cost
+        from tcm_lib.core.framework import DEVICE
+
+        device = DEVICE
     start, cpu_start = time.perf_counter(), time.process_time()
     model.fit(train.copy(), **options)
     seconds, cpu_seconds = time.perf_counter() - start, time.process_time() - cpu_start
-    framework = sys.modules.get("tcm_lib.core.framework")
-    on_keras = framework and hasattr(model, "recipe")
-    device = framework.DEVICE if framework and on_keras else getattr(model, "device", "cpu")
-    cost = Cost(seconds, cpu_seconds, getattr(model, "parameter_count", None), str(device))
+    cost = Cost(seconds, cpu_seconds, getattr(model, "parameter_count", None), device)
     return Fit(model, cost)
 
 

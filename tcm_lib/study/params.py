@@ -18,15 +18,15 @@ Address = Annotated[str, Field(pattern=r"^\w+://")]
 class Params(Settings):
     """docs/parameters.md explains each key."""
 
-    run_name: str = Field("quick", pattern=r"^\w[\w .-]*$")
+    run_name: str = Field(default="quick", pattern=r"^\w[\w .-]*$")
     corpus: Literal["starter", "public"] = "starter"
     seeds: PositiveInt = 3
-    folds: int = Field(10, ge=2)
+    folds: int = Field(default=10, ge=2)
     device: Literal["auto", "cpu", "gpu"] = "auto"
     workers: PositiveInt | Address = 1
-    practice_cases: int = Field(1500, ge=200, le=1_000_000)
+    practice_cases: int = Field(default=1500, ge=200, le=1_000_000)
     dictionaries: list[str] = []
-    anchors: list[PositiveInt] = Field([10, 20, 30, 40, 50, 60], min_length=1)
+    anchors: list[PositiveInt] = Field(default=[10, 20, 30, 40, 50, 60], min_length=1)
     baseline_checks: list[Literal["search", "recipes", "memory"]] = []
     recommender_settings: dict[str, dict[str, Any]] = {}
     classifier_settings: dict[str, dict[str, Any]] = {}
@@ -43,7 +43,7 @@ class Params(Settings):
 def read_params(source: str | Path = "quick", **changes: Any) -> Params:
     """Parameters from a file or a name in `params`. A change may have a dotted key."""
     path = _locate(source)
-    values = {"run_name": path.stem} | _parse(path)
+    values: dict[str, Any] = {"run_name": path.stem} | _parse(path)
     for key, value in changes.items():
         *parents, last = key.split(".")
         branch = values

@@ -1,4 +1,3 @@
-import os
 import shutil
 import subprocess
 import sys
@@ -123,4 +122,4 @@ def test_a_failed_write_leaves_the_earlier_version(tmp_path, as_folder):
     with pytest.raises(OSError, match="No space"):
         write("third", OSError("No space left on device"))
     assert (target / "part" if as_folder else target).read_text() == "second"
-    assert os.listdir(target.parent) == ["result"]
+    assert list(target.parent.iterdir()) == [target]
