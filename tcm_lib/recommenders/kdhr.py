@@ -20,12 +20,11 @@ class KDHR(GraphRecommender):
     Yang, Rao, Yu and Kang, Neural Networks 146, 2022. docs/baselines.md lists our departures.
     """
 
+    # The paper may stop early on validation loss. Our rule, on NDCG, would stop it at the start.
     PUBLISHED: ClassVar[dict[str, Any]] = {
         "weight_decay": 0.007,
         "from_base_rates": False,
-        "recipe": Recipe(
-            batch_size=512, learning_rate=3e-4, epochs=200, patience=7, decay=0.8, decay_every=7
-        ),
+        "recipe": Recipe(batch_size=512, learning_rate=3e-4, epochs=200, decay=0.8, decay_every=7),
     }
 
     properties: Source = "shipped"

@@ -26,7 +26,6 @@ FINDINGS = {
     "near_duplicate": "nearly identical to a training case",
     "shared_symptoms": "same symptom set as a training case",
     "shared_herbs": "same herb set as a training case",
-    "shared_patient": "same patient as a training case",
     "unseen_symptom": "has a symptom unseen in training",
     "no_known_symptom": "has no symptom seen in training",
     "unseen_herb": "has a herb unseen in training",
@@ -108,8 +107,6 @@ def audit(train: Cases, test: Cases) -> Audit:
     found["near_duplicate"] = pd.Series(near, others.index).reindex(new.index, fill_value=False)
     for kind in ("symptoms", "herbs"):
         found[f"shared_{kind}"] = new_sets[kind].isin(set(known_sets[kind]) - {frozenset()})
-    if "group" in known and "group" in new:
-        found["shared_patient"] = _patients(new).isin(set(_patients(known)) - {""})
     symptoms, herbs = (set(chain.from_iterable(known[kind])) for kind in ("symptoms", "herbs"))
     found["unseen_symptom"] = ~new["symptoms"].map(symptoms.issuperset)
     found["no_known_symptom"] = new["symptoms"].map(symptoms.isdisjoint)
@@ -141,11 +138,6 @@ def _sets(cases: pd.DataFrame) -> dict[str, pd.Series]:
 def _tagged(cases: pd.Series) -> list[list[str]]:
     """A case's names in one list, in which symptom 7 differs from herb 7."""
     return [[*(f"s{s}" for s in symptoms), *(f"h{h}" for h in herbs)] for symptoms, herbs in cases]
-
-
-def _patients(cases: pd.DataFrame) -> pd.Series:
-    # A column with a gap holds 17.0 where the other file's holds 17.
-    return cases["group"].convert_dtypes().astype("string").fillna("").str.strip()
 
 
 def _unseen(lists: pd.Series, seen: set[str]) -> list[str]:

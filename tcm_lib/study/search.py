@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from tcm_lib.core.cache import cached
 from tcm_lib.core.errors import InputError
 from tcm_lib.core.model import Settings
-from tcm_lib.evaluation.splits import groups
+from tcm_lib.evaluation.splits import Split, groups
 from tcm_lib.recommenders.neural import STOP_ON, NeuralRecommender, carve_validation
 from tcm_lib.study.comparison import Comparison
-from tcm_lib.study.fits import fit_and_score
+from tcm_lib.study.fits import fit, fit_and_score
 from tcm_lib.study.jobs import run_jobs
 
 Trial = Mapping[str, Any]
@@ -27,21 +28,21 @@ def validate(models: Mapping[str, Any], train: pd.DataFrame, workers: int | str 
 
     A network keeps its best epoch on those rows, so its score is slightly optimistic.
     """
-    rest, rows = carve_validation(train[train["herbs"].map(len) > 0])
+    rest, rows = _carved(train)
     jobs = [
-        partial(
-            fit_and_score,
-            model,
-            rest,
-            {"validation": rows},
-            **({"validation": rows} if isinstance(model, NeuralRecommender) else {}),
-        )
+        partial(fit_and_score, model, rest, {"validation": rows}, **_options(model, rows))
         for model in models.values()
     ]
     results = dict(zip(models, run_jobs(jobs, workers, "trials"), strict=True))
     runs = {label: [scored["validation"]] for label, (scored, _) in results.items()}
     costs = [{"model": label, **cost._asdict()} for label, (_, cost) in results.items()]
     return Comparison(runs, groups(rows), pd.DataFrame(costs))
+
+
+def validation_history(model: NeuralRecommender, train: pd.DataFrame) -> pd.DataFrame:
+    """Loss and validation scores by epoch, from the fit that `validate` scores."""
+    rest, rows = _carved(train)
+    return cached(fit, model, rest, validation=rows).model.history
 
 
 def search(
@@ -80,3 +81,11 @@ def with_settings(model: Settings, settings: Trial) -> Any:
 
 def describe(trial: Trial) -> str:
     return ", ".join(f"{key}={value}" for key, value in trial.items()) or "defaults"
+
+
+def _carved(train: pd.DataFrame) -> Split:
+    return carve_validation(train[train["herbs"].map(len) > 0])
+
+
+def _options(model: Any, rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    return {"validation": rows} if isinstance(model, NeuralRecommender) else {}

@@ -8,10 +8,10 @@ import tcm_lib as tcm
 from tcm_lib.data.sources import fetch
 
 
-def cases(*rows, **columns):
+def cases(*rows):
     """Each row is 'symptoms|herbs', a letter per name."""
     lists = [[list(half) for half in row.split("|")] for row in rows]
-    return pd.DataFrame(lists, columns=["symptoms", "herbs"]).assign(**columns)
+    return pd.DataFrame(lists, columns=["symptoms", "herbs"])
 
 
 TRAIN = cases("ab|WXY", "c|WZ", "d|W")
@@ -49,12 +49,6 @@ def test_a_symptom_code_is_not_a_herb_code():
 def test_a_test_set_of_nothing_but_copies():
     audit = tcm.audit(TRAIN, TRAIN)
     assert (audit.duplicates, audit.near_duplicates) == (3, 0)
-
-
-def test_patients_match_across_number_types_and_blanks_match_nobody():
-    test = cases("a|W", "a|W", "a|W", group=[17.0, None, 4.0])
-    found = tcm.audit(TRAIN.assign(group=["17", "", "9"]), test).cases["shared_patient"]
-    assert found.tolist() == [True, False, False]
 
 
 def test_spreadsheets_are_standardised_before_they_are_compared(tmp_path):

@@ -1,0 +1,38 @@
+import pytest
+
+import tcm_lib as tcm
+from tcm_lib.data.starter import practice_cases
+from tcm_lib.study.comparison import compare_on
+from tcm_lib.study.contest import log_ratio, paired_tests, pooled, shortened
+
+
+@pytest.fixture(scope="module")
+def parts():
+    train, test = tcm.split(practice_cases(200))
+    tests = {"first": test[:20], "rest": test[20:], "all": test}
+    return compare_on(["ridge", "popularity"], train, tests, seeds=2)
+
+
+def test_pooling_two_parts_scores_like_the_whole(parts):
+    both = pooled([parts["first"], parts["rest"]])
+    assert both.scores().equals(parts["all"].scores())
+    assert not set(both.groups[:20]) & set(both.groups[20:])
+
+
+def test_the_correction_spans_every_test_set(parts):
+    table = paired_tests(parts, "ridge", ["P@5", "R@5"])
+    raw = [parts[r.data].difference(r.model, "ridge", r.metric).p for r in table.itertuples()]
+    assert table["p"].min() == pytest.approx(6 * min(raw), abs=0)
+
+
+def test_log_ratio_by_hand():
+    # The logs are 3, 4, 5 and 1, 2, 3: the standard error is √(2/3), on 4 degrees of freedom.
+    assert log_ratio([8, 16, 32], [2, 4, 8]) == pytest.approx((2, -0.267, 4.267, 0.0705), abs=1e-3)
+    assert log_ratio([8, 8], [2, 2]) == (2, 2, 2, 0)
+    assert log_ratio([8], [2]).p == 1
+
+
+def test_shortening_keeps_what_decides_memory():
+    short = shortened(tcm.recommender("smgcn", recipe={"batch_size": 7}))
+    assert (short.recipe.epochs, short.recipe.batch_size) == (1, 7)
+    assert shortened(tcm.recommender("kgetm", topics=7)).topics == 7
