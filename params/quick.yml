@@ -4,10 +4,11 @@ seeds: 2
 folds: 3
 workers: 1
 dictionaries: []
+practice_cases: 1000
 anchors: [10, 30]
 recommender_settings:
   smgcn: {recipe: {learning_rate: 0.002, batch_size: 256, epochs: 30, patience: 0}}
   kdhr: {recipe: {epochs: 40, patience: 0}}
   tcmpr: {recipe: {epochs: 30, patience: 0}}
-  prdage: {encoder: ngrams, width: 64, recipe: {batch_size: 128, learning_rate: 0.01, epochs: 8}}
+  prdage: {encoder: ngrams, width: 64, recipe: {batch_size: 128, learning_rate: 0.01, epochs: 25}}
 classifier_settings: {}

@@ -7,7 +7,7 @@ from typer import Argument, Option
 def run(
     params: Annotated[str, Argument(help="quick, study, or a params file.")] = "quick",
     only: Annotated[
-        list[str] | None, Option(help="Notebooks to run, by number or name: --only 02,04.")
+        list[str] | None, Option(help="Notebooks to run, as in 02,04; or sweep.")
     ] = None,
     changes: Annotated[
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change one value.")

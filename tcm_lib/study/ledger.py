@@ -11,8 +11,8 @@ HOLDS, FAILS, OPEN = "holds", "does not hold", "cannot be told apart"
 RULE = (
     "A claim holds when its effect is above zero and its p-value, Holm-corrected over the whole "
     f"ledger, is below {ALPHA}. It does not hold when the same is true below zero. A claim that "
-    "two things are alike has a margin: it holds when the whole interval lies within the margin, and "
-    "does not hold when the interval lies wholly outside. Intervals are 95% and uncorrected."
+    "two things are alike has a margin: it holds when the whole interval lies within the margin, "
+    "and does not hold when the interval lies wholly outside. Intervals are 95% and uncorrected."
 )
 
 

@@ -1,6 +1,8 @@
 """A run's parameters, read from YAML and checked before anything starts."""
 
 from collections.abc import Iterable
+from copy import deepcopy
+from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -13,6 +15,8 @@ from tcm_lib.study import project
 from tcm_lib.study.models import classifier, recommender
 
 Address = Annotated[str, Field(pattern=r"^\w+://")]
+
+Grids = dict[str, dict[str, Annotated[list[Any], Field(min_length=1)]]]
 
 
 class Params(Settings):
@@ -30,6 +34,9 @@ class Params(Settings):
     baseline_checks: list[Literal["search", "recipes", "memory"]] = []
     recommender_settings: dict[str, dict[str, Any]] = {}
     classifier_settings: dict[str, dict[str, Any]] = {}
+    recommender_sweep: Grids = {}
+    classifier_sweep: Grids = {}
+    sweep_file: str = ""
 
     @model_validator(mode="after")
     def _check_models(self) -> Self:
@@ -37,13 +44,30 @@ class Params(Settings):
             recommender(name, **settings)
         for name, settings in self.classifier_settings.items():
             classifier(name, **settings)
+        self.swept("recommender")
+        self.swept("classifier")
         return self
+
+    def swept(self, kind: str) -> list[tuple[str, dict[str, Any], Any]]:
+        """The name, settings and model of each point of the recommender or classifier sweep."""
+        create = recommender if kind == "recommender" else classifier
+        points = []
+        for name, grid in getattr(self, f"{kind}_sweep").items():
+            base = getattr(self, f"{kind}_settings").get(name, {})
+            for values in product(*grid.values()):
+                settings = dict(zip(grid, values, strict=True))
+                points.append((name, settings, create(name, **_with_changes(base, settings))))
+        return points
 
 
 def read_params(source: str | Path = "quick", **changes: Any) -> Params:
     """Parameters from a file or a name in `params`. A change may have a dotted key."""
     path = _locate(source)
-    values: dict[str, Any] = {"run_name": path.stem} | _parse(path)
+    return Params(**_with_changes({"run_name": path.stem} | _parse(path), changes))
+
+
+def _with_changes(values: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    values = deepcopy(values)
     for key, value in changes.items():
         *parents, last = key.split(".")
         branch = values
@@ -52,7 +76,7 @@ def read_params(source: str | Path = "quick", **changes: Any) -> Params:
             if not isinstance(branch, dict):
                 raise InputError(f"Cannot set '{key}': '{parent}' has no parts.")
         branch[last] = value
-    return Params(**values)
+    return values
 
 
 def parse_changes(assignments: Iterable[str]) -> dict[str, Any]:

@@ -8,6 +8,7 @@ import seaborn as sns
 from matplotlib import font_manager, pyplot
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogFormatter, NullFormatter
 from noto_cjk_sans_otc import FONT_PATH
 
 PALETTE = sns.color_palette("colorblind").as_hex()
@@ -38,10 +39,19 @@ def use_style() -> None:
     )
 
 
+def plain_log_ticks(figure: Figure) -> None:
+    """Matplotlib writes the ticks of a log axis in TeX, which the style turns off."""
+    for axis in (axis for ax in figure.axes for axis in (ax.xaxis, ax.yaxis)):
+        if axis.get_scale() == "log":
+            if isinstance(axis.get_major_formatter(), LogFormatter):
+                axis.set_major_formatter("{x:,g}")
+            axis.set_minor_formatter(NullFormatter())
+
+
 def colours(labels: Iterable[str]) -> dict[str, str]:
     """A colour per label, with grey kept for the baseline."""
     labels = list(dict.fromkeys(labels))
-    bright = [colour for number, colour in enumerate(PALETTE) if number != 7]  # 7 is grey
+    bright = [PALETTE[number] for number in (0, 1, 2, 3, 4, 5, 9, 6, 8)]  # the palest last
     others = [label for label in labels if label not in BASELINES]
     return {
         label: bright[others.index(label) % len(bright)] if label in others else GREY
@@ -62,7 +72,7 @@ def intervals(
     labels, panels = list(table[label].unique()), list(table.groupby(panel, sort=False))
     size = (1.8 + 2.3 * len(panels), 1.0 + 0.32 * len(labels))
     figure, axes = pyplot.subplots(1, len(panels), figsize=size, sharey=True, squeeze=False)
-    palette = colours(labels)
+    palette = dict.fromkeys(labels, PALETTE[0]) if value == "effect" else colours(labels)
     for ax, (title, rows) in zip(axes[0], panels, strict=True):
         heights, shades = rows[label].map(labels.index), rows[label].map(palette).tolist()
         ax.hlines(heights, rows["low"], rows["high"], colors=shades, linewidth=2)

@@ -16,6 +16,7 @@ from joblib import Parallel, cpu_count, delayed
 
 from tcm_lib.core.errors import InputError, unknown
 from tcm_lib.core.files import replacing
+from tcm_lib.data.writing import write_csv
 from tcm_lib.study import project
 from tcm_lib.study.execution import execute
 from tcm_lib.study.outputs import Outputs
@@ -23,6 +24,7 @@ from tcm_lib.study.params import Params, read_params
 from tcm_lib.study.record import RECORD, write_record
 from tcm_lib.study.report import write_report
 
+SWEEP = "sweep"  # the step after the notebooks
 MAX_KERNELS = 4  # each may hold TensorFlow, at about 1 GB
 PUBLISHED = re.compile(
     r"\d\d_.*\.(png|pdf|csv)|README\.md|leaderboard\.tex|run\.json|versions\.txt"
@@ -36,7 +38,11 @@ def run_study(
     publish: Path | None = None,
 ) -> Path:
     """Execute the notebooks into `runs/<name>`, and copy its figures to `publish` if given."""
+    only = [Path(part.strip()).stem for names in only for part in names.split(",")]
     params, notebooks = read_params(source, **changes or {}), _choose(only)
+    sweeping = params.recommender_sweep or params.classifier_sweep
+    if SWEEP in only and not sweeping:
+        raise InputError("There is no sweep: set recommender_sweep or classifier_sweep.")
     if publish:
         _check_publication(publish, only)
     folder = project.root() / "runs" / params.run_name
@@ -45,6 +51,11 @@ def run_study(
             device = _find_device()
             print(f"Run '{params.run_name}': {params.corpus} corpus, device {device}.", flush=True)
             seconds = _execute_all(notebooks, staging, params, source)
+            if sweeping and (not only or SWEEP in only):
+                from tcm_lib.study.sweep import sweep
+
+                write_csv(sweep(params), staging / "sweep.csv")
+                print(f"Sweep: {folder / 'sweep.csv'}", flush=True)
         write_report(staging, write_record(staging / "figures", params, device, seconds))
     if publish:
         with replacing(publish.resolve()) as draft:
@@ -55,7 +66,7 @@ def run_study(
 def _choose(only: Sequence[str]) -> list[Path]:
     available = {path.stem: path for path in project.notebooks()}
     chosen = set()
-    for name in (Path(part.strip()).stem for names in only for part in names.split(",")):
+    for name in set(only) - {SWEEP}:
         matches = {stem for stem in available if name in (stem, stem[:2], str(int(stem[:2])))}
         if not matches:
             raise unknown("notebook", name, available)
@@ -120,7 +131,7 @@ def _execute_all(
     notebooks: list[Path], staging: Path, params: Params, source: str
 ) -> dict[str, float]:
     # Cores go either to a notebook's workers or to several notebooks at once.
-    kernels = min(cpu_count(), MAX_KERNELS, len(notebooks)) if params.workers == 1 else 1
+    kernels = min(cpu_count(), MAX_KERNELS, len(notebooks) or 1) if params.workers == 1 else 1
     parameters = {"params": source, "run_folder": str(staging)} | params.model_dump()
     for notebook in notebooks:
         Outputs(staging).forget(notebook.name[:2])

@@ -76,6 +76,7 @@ class Study:
 
         `paper` lists what it stands for, as in "PRDAGE Fig. 2; PRDAGE Table 1".
         """
+        plots.plain_log_ticks(figure)
         if self.demonstration:
             figure.text(1, 0, DEMONSTRATION, ha="right", va="top", size=8, color="firebrick")
         path = Outputs(self.folder).save_figure(name, figure, self.dpi)
@@ -124,7 +125,9 @@ class Study:
 
     def close(self) -> None:
         """List what the notebook wrote, and with which versions."""
-        written = ", ".join(f"`{name}`" for name in self._made) or "nothing"
+        written = (
+            ", ".join(f"`{name}`" for name in self._made if "_claim_" not in name) or "nothing"
+        )
         used = versions()
         libraries = ", ".join(
             f"{n} {used[n]}" for n in ("tcm-lib", "keras", "tensorflow", "pandas")
