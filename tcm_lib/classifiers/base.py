@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from tcm_lib.core.model import Model, State
 from tcm_lib.core.privacy import without_private_names
 from tcm_lib.core.vocabulary import Vocabulary
 
-Queries = Iterable[Sequence[str]] | pd.DataFrame
+Queries: TypeAlias = Iterable[Sequence[str]] | pd.DataFrame
 CHUNK = 4096  # formulas scored at once
 MAX_HERBS, MAX_LABELS, MAX_LENGTH = 20_000, 2_000, 500
 
@@ -30,6 +30,10 @@ class Classifier(Model):
 
     def _understands(self, herbs: list[str]) -> bool:
         return any(herb in self.herbs for herb in herbs)
+
+    def knows(self, herb: str) -> bool:
+        """Whether the herb has any say in a prediction."""
+        return self._understands([herb])
 
     @cached_property
     def herbs(self) -> Vocabulary:

@@ -13,7 +13,7 @@ from tcm_lib.core.vocabulary import unit_rows
 class Linear(Classifier):
     """A softmax over single labels, or a sigmoid for each of several."""
 
-    penalty: PositiveFloat = 0.1  # on the squared weights; scikit-learn's C is its inverse
+    penalty: PositiveFloat = 0.1  # on the squared weights
 
     def _learn(self, formulas: pd.DataFrame) -> State:
         from scipy.optimize import minimize

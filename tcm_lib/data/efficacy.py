@@ -10,6 +10,7 @@ from python_calamine import CalamineWorkbook
 
 from tcm_lib.data.dictionaries import herb_names
 from tcm_lib.data.sources import fetch
+from tcm_lib.text.composition import parse_composition
 
 _CHINESE = re.compile(r"[\u3400-\u9fff]+")
 
@@ -41,16 +42,20 @@ def gbt() -> pd.DataFrame:
 
 def standardised(written: Iterable[str]) -> list[str]:
     """Distinct standard names in written order. An unknown or ambiguous name stays as written."""
-    return list(dict.fromkeys(_standard(name) for name in written if name))
+    return list(dict.fromkeys(herb for name in written if name for herb in _standard(name)))
 
 
 @cache
-def _standard(written: str) -> str:
-    return herb_names().standard(written) or written
+def _standard(written: str) -> list[str]:
+    """The parser sees through processing (制香附) and names run together (青陈皮)."""
+    parsed = parse_composition(written, herb_names())
+    understood = parsed.ingredients and all(one.known for one in parsed.ingredients)
+    return parsed.herbs if understood and not parsed.problem else [written]
 
 
 def _authors_set(file: str, as_written: bool) -> pd.DataFrame:
-    _, *rows = CalamineWorkbook.from_path(fetch("tcm2vec", file)).get_sheet_by_index(0).to_python()
+    workbook = CalamineWorkbook.from_path(fetch("tcm2vec", file), load_merged_cells=False)
+    _, *rows = workbook.get_sheet_by_index(0).to_python()
     herbs, labels = (
         [list(dict.fromkeys(_CHINESE.findall(str(cell)))) for cell in column]
         for column in zip(*rows, strict=True)

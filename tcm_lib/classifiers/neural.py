@@ -1,0 +1,197 @@
+"""TCM2Vec's classifiers (Gao et al., 2023): an encoder, a feature extractor and a linear layer."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, PositiveFloat, PositiveInt, field_validator
+from scipy.special import expit, softmax
+
+from tcm_lib.classifiers.base import Classifier
+from tcm_lib.core.batches import by_length, trimmed
+from tcm_lib.core.errors import InputError
+from tcm_lib.core.model import State
+from tcm_lib.core.recipe import Recipe
+from tcm_lib.core.vocabulary import Vocabulary
+from tcm_lib.embeddings.properties import PROPERTIES, public_properties, shipped_properties
+from tcm_lib.embeddings.word2vec_format import as_vectors
+from tcm_lib.evaluation.classification import score_labels
+
+if TYPE_CHECKING:
+    from tcm_lib.core.training import Batch, Network
+
+ROWS_STEP = 512  # tables grow in steps, so that folds share one compiled network
+FEWEST_BATCHES = 12  # an epoch of a small data set would otherwise be a step or two
+PREDICTED_AT_ONCE = 256
+
+
+class NeuralClassifier(Classifier):
+    extractor: ClassVar[str]
+
+    encoder: Literal["single", "detached"] = "detached"
+    # Pretrained vectors by herb, or a word2vec file. A saved model holds the tuned ones instead.
+    vectors: pd.DataFrame | None = Field(None, exclude=True, repr=False)
+    width: PositiveInt = 100  # of the relation table; noise fills what `vectors` does not
+    properties: Literal["noise", "shipped", "public"] = "noise"  # how the property table starts
+    activation: Literal["rrelu", "prelu", "relu", "elu"] = "rrelu"
+    spread: PositiveFloat = 0.05  # standard deviation of both tables at the start
+    herb_dropout: float = Field(0.15, ge=0, lt=1)  # left out at each step; the paper has none
+    units: PositiveInt
+    recipe: Recipe
+
+    @field_validator("vectors", mode="before")
+    @classmethod
+    def _read_vectors(cls, vectors: Any) -> pd.DataFrame | None:
+        return None if vectors is None else as_vectors(vectors)
+
+    @property
+    def history(self) -> pd.DataFrame:
+        """The loss by epoch, with the validation score if there were validation rows."""
+        return pd.DataFrame(self.state["history"])
+
+    def table(self, name: Literal["relations", "properties"]) -> pd.DataFrame:
+        """An encoder's table after training, before any activation, with a row per herb."""
+        if name not in ("relations", "properties")[: 1 + (self.encoder == "detached")]:
+            raise InputError(f"The {self.encoder} encoder has no table called '{name}'.")
+        [weights] = self._loaded_network().model.get_layer(name).get_weights()
+        columns = PROPERTIES if name == "properties" else None
+        return pd.DataFrame(weights[1 : len(self.herbs) + 1], self.herbs.names, columns)
+
+    def starting_tables(self) -> dict[str, np.ndarray]:
+        """The encoder's tables before training, with a row per herb."""
+        rng = np.random.default_rng(self.seed)
+        relations, properties = (
+            rng.normal(0, self.spread, (width, len(self.herbs))).T
+            for width in (self.width, len(PROPERTIES))
+        )
+        if self.vectors is not None:
+            centred = self.vectors - self.vectors.mean()
+            self._fill(relations, centred * self.spread / (centred.to_numpy().std() or 1))
+        if self.encoder == "single":
+            return {"relations": relations}
+        if self.properties != "noise":
+            properties[:] = 0  # for herbs without a record
+            real = shipped_properties() if self.properties == "shipped" else public_properties()
+            self._fill(properties, real * self.spread / real.to_numpy().std())
+        return {"relations": relations, "properties": properties}
+
+    def fit(self, formulas: pd.DataFrame, validation: pd.DataFrame | None = None) -> Self:
+        """Train for the recipe's epochs. Given `validation` rows, keep the epoch best on those."""
+        draft = self.changed()
+        learned = draft._learn(draft._start(formulas), validation)
+        return self.restore(draft.state | learned)
+
+    def _learn(self, formulas: pd.DataFrame, validation: pd.DataFrame | None = None) -> State:
+        from tcm_lib.core.losses import sigmoid_cross_entropy, softmax_cross_entropy
+
+        if self.vectors is not None:
+            self._adopt_pretrained_herbs(self.vectors)
+        herbs = self.herbs.padded(formulas["herbs"])
+        targets = self.labels.matrix(formulas["labels"]).toarray()
+        lengths = np.count_nonzero(herbs, axis=1)
+        size = min(self.recipe.batch_size, -(-len(herbs) // FEWEST_BATCHES))
+
+        def batches(rng: np.random.Generator) -> Iterator["Batch"]:
+            for rows in by_length(lengths, size, rng):
+                # The last, short batch counts for less.
+                weights = np.full(len(rows), len(rows) / size, np.float32)
+                yield thinned(trimmed(herbs[rows]), self.herb_dropout, rng), targets[rows], weights
+
+        def validate() -> dict[str, float]:
+            assert validation is not None
+            metric = "micro F1" if self.multi_label else "accuracy"
+            return {metric: score_labels(self.predict(validation), validation["labels"])[metric]}
+
+        network = self._network()
+        network.reset(self.seed)
+        for name, start in self.starting_tables().items():
+            layer = network.model.get_layer(name)
+            layer.set_weights([np.pad(start, [(1, layer.input_dim - len(start) - 1), (0, 0)])])
+        loss = sigmoid_cross_entropy if self.multi_label else softmax_cross_entropy
+        history = network.train(
+            batches, loss, self.recipe, self.seed, None if validation is None else validate
+        )
+        table_width = self.width + len(PROPERTIES) * (self.encoder == "detached")
+        spare = (self._rows() - len(self.herbs)) * table_width
+        return {
+            "weights": network.weights,
+            "history": history,
+            "parameter_count": network.parameter_count - spare,
+        }
+
+    def _probabilities(self, formulas: list[list[str]]) -> np.ndarray:
+        network, herbs = self._loaded_network(), self.herbs.padded(formulas)
+        order = np.argsort(np.count_nonzero(herbs, axis=1), kind="stable")
+        logits = np.empty((len(herbs), len(self.labels)), np.float32)
+        for rows in np.split(order, range(PREDICTED_AT_ONCE, len(order), PREDICTED_AT_ONCE)):
+            logits[rows] = network.predict(trimmed(herbs[rows]))
+        return expit(logits) if self.multi_label else softmax(logits, axis=1)
+
+    def _adopt_pretrained_herbs(self, vectors: pd.DataFrame) -> None:
+        """A herb that only pretraining saw still has a vector, so the model knows it too."""
+        if vectors.shape[1] > self.width:
+            raise InputError(f"The vectors need width={vectors.shape[1]}, not {self.width}.")
+        if not vectors.index.isin(self.herbs.names).any():
+            raise InputError("The vectors cover none of the formulas' herbs. Check the names.")
+        herbs = Vocabulary.of([self.herbs.names, vectors.index.tolist()])
+        self.restore(self.state | {"herbs": herbs.names})
+
+    def _fill(self, table: np.ndarray, known: pd.DataFrame) -> None:
+        rows = known.index.get_indexer(self.herbs.names)
+        table[rows >= 0, : known.shape[1]] = known.to_numpy()[rows[rows >= 0]]
+
+    def _rows(self) -> int:
+        return (len(self.herbs) // ROWS_STEP + 1) * ROWS_STEP
+
+    def _network(self) -> "Network":
+        from tcm_lib.classifiers.extractors import build
+        from tcm_lib.core.training import shared_network
+
+        return shared_network(
+            build,
+            extractor=self.extractor,
+            units=self.units,
+            labels=len(self.labels),
+            rows=self._rows(),
+            width=self.width,
+            properties=len(PROPERTIES) * (self.encoder == "detached"),
+            rectifier=self.activation,
+        )
+
+    def _loaded_network(self) -> "Network":
+        network = self._network()
+        if "weights" in self.state:  # during training, the network already holds the present ones
+            network.weights = self.state["weights"]
+        return network
+
+
+class ConvNet(NeuralClassifier):
+    extractor = "convnet"
+    units: PositiveInt = 128  # filters of each size
+    recipe: Recipe = Recipe(batch_size=64, learning_rate=4e-3, epochs=12, averaging=0.7)
+
+
+class RecNet(NeuralClassifier):
+    extractor = "recnet"
+    units: PositiveInt = 32  # in each direction
+    recipe: Recipe = Recipe(batch_size=64, learning_rate=1e-2, epochs=10, averaging=0.7)
+
+
+class RCnnNet(NeuralClassifier):
+    extractor = "rcnnnet"
+    units: PositiveInt = 32
+    recipe: Recipe = Recipe(batch_size=64, learning_rate=1e-2, epochs=12, averaging=0.7)
+
+
+class WideDeepNet(NeuralClassifier):
+    extractor = "widedeepnet"
+    units: PositiveInt = 250
+    recipe: Recipe = Recipe(batch_size=32, learning_rate=1e-3, epochs=8, averaging=0.6)
+
+
+def thinned(herbs: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:
+    """Padded formulas with about a share of their herbs left out. At least one always stays."""
+    draws = rng.random(herbs.shape) * (herbs > 0)
+    herbs = herbs * (draws >= np.minimum(share, draws.max(axis=1, keepdims=True)))
+    return trimmed(np.take_along_axis(herbs, np.argsort(herbs == 0, axis=1, kind="stable"), axis=1))
