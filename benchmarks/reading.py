@@ -3,9 +3,9 @@
 import subprocess
 import sys
 import tempfile
-import threading
 import time
 from pathlib import Path
+from subprocess import DEVNULL
 
 import numpy as np
 import pandas as pd
@@ -37,15 +37,15 @@ def clinic_table(rows: int) -> pd.DataFrame:
 def measure(label: str, code: str) -> None:
     """In a fresh process, start-up included."""
     start, peak = time.perf_counter(), 0
-    process = psutil.Popen([sys.executable, "-c", code], stdout=subprocess.DEVNULL)
-    waiter = threading.Thread(target=process.wait)
-    waiter.start()
-    while waiter.is_alive():
+    child = subprocess.Popen([sys.executable, "-c", code], stdout=DEVNULL, stderr=DEVNULL)
+    process = psutil.Process(child.pid)
+    while child.poll() is None:
         try:
             peak, used = max(peak, process.memory_info().rss), process.cpu_times()
         except psutil.NoSuchProcess:
             break
-        waiter.join(0.02)
+        time.sleep(0.02)
+    assert child.wait() == 0, label
     seconds, busy = time.perf_counter() - start, used.user + used.system
     print(f"{label:<32}{seconds:6.2f} s {busy:6.2f} s of CPU {peak / 2**20:6.0f} MB", flush=True)
 

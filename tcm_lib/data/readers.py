@@ -46,8 +46,9 @@ def prepare_cases(
     named = named_columns(
         symptoms=symptoms, herbs=herbs, formula=formula, text=text, patient=patient, case=case
     )
+    herb_names, symptom_names = report.dictionaries.values()
     with _collector_paused():
-        content = load(path, sheet, Chooser(named, need, *report.dictionaries.values()))
+        content = load(path, sheet, Chooser(named, need, herb_names, symptom_names))
         if isinstance(content, str):
             return from_book(content, report), report
         return from_table(content, report, need), report

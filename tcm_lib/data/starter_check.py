@@ -21,7 +21,7 @@ def agreement() -> pd.DataFrame:
     standard = json.loads(fetch("gbt", "formulae.json").read_bytes())
     entries = {entry["name"]: entry["attributes"] for entry in reversed(standard)}
     books = {book: fetch("classics", file).read_text("gb18030") for book, file in CLASSICS.items()}
-    rows = []
+    rows: list[tuple[str, str, float, bool | None]] = []
     for name, herbs, labels, book in ours[["herbs", "labels", "source"]].itertuples():
         if entry := entries.get(name):
             shared = _overlap(herbs, entry["composition"])

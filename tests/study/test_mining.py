@@ -1,5 +1,8 @@
+import re
+
 import numpy as np
 import pandas as pd
+import papermill
 import pytest
 from matplotlib import pyplot
 from mlxtend.frequent_patterns import apriori
@@ -10,6 +13,7 @@ from tcm_lib.core.privacy import Unlisted
 from tcm_lib.core.tables import read_table
 from tcm_lib.data.readers import prepare_cases
 from tcm_lib.data.starter import practice_cases
+from tcm_lib.study import project
 from tcm_lib.study.mining import associations, charts, counts
 from tcm_lib.study.mining.example import write_example
 from tcm_lib.study.mining.widget import symptom_box
@@ -136,3 +140,23 @@ def test_the_widget_answers_and_keeps_typed_text_as_text():
     assert "<table" in answer.value
     typed.value = "<script>x</script>"
     assert answer.value and "<table" not in answer.value and "<script" not in answer.value
+
+
+def test_the_notebook_on_ninety_prescriptions_without_symptoms(tmp_path):
+    herbs = practice_cases(90)["herbs"].str.join("、")
+    herbs[0] += "、王小明"
+    table = pd.DataFrame({"姓名": "李秀英", "证型": ["虚", "实"] * 45, "处方": herbs})
+    table.to_csv(tmp_path / "门诊 2024.csv", index=False, encoding="gb18030")
+    notebook = project.shipped("notebooks") / "10_your_own_data.ipynb"
+    parameters = {"file": "门诊 2024.csv", "language": "en"}
+    papermill.execute_notebook(notebook, None, parameters, cwd=tmp_path, progress_bar=False)
+
+    folder = tmp_path / "runs" / "my-门诊-2024"
+    sheets = pd.read_excel(folder / "tables.xlsx", sheet_name=None, engine="calamine")
+    assert {"herb profile", "herb rules", "clusters", "network", "rules by group"} <= set(sheets)
+    assert sheets["herb frequency"]["count"].sum() == herbs.str.count("、").sum() + 90 - 1
+    assert list(pd.read_csv(folder / "edges.csv"))[:2] == ["source", "target"]
+    assert len(list(folder.glob("figures/*.png"))) == 6 and not (folder / "model").exists()
+    assert not any(
+        re.search("小明|秀英", path.read_text("utf-8")) for path in folder.rglob("*.csv")
+    )

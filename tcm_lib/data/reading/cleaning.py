@@ -39,7 +39,7 @@ class Cleaner:
             name: [self.herb_names.standard(herb) or herb for herb in herbs]
             for name, herbs in formula_herbs().items()
         }
-        self._ingredients: Counter[tuple[str, str, bool]] = Counter()
+        self._ingredients: Counter[tuple[str, str, bool, str]] = Counter()
         self._findings: Counter[Symptom] = Counter()
         self._cell = lru_cache(_REMEMBERED_CELLS)(self._read_cell)
         self.formula = lru_cache(_REMEMBERED_CELLS)(self._read_formula)
@@ -70,7 +70,7 @@ class Cleaner:
             self.report.notes.append((row, f"{twice} is listed twice; the first was kept"))
             first = {each.herb: each for each in reversed(ingredients)}
             return self.herb_columns([first[herb] for herb in dict.fromkeys(herbs)], row)
-        self._ingredients.update(zip(written, herbs, known, strict=True))
+        self._ingredients.update(zip(written, herbs, known, processing, strict=True))
         if not all(known):
             herbs = tuple(h if k else Unlisted(h) for h, k in zip(herbs, known, strict=True))
         return [list(herbs), list(doses), list(units), list(processing)]
@@ -86,7 +86,11 @@ class Cleaner:
     def close(self) -> None:
         """Enter the tallies in the report."""
         report = self.report
-        names = [("herb", *names, count) for names, count in self._ingredients.items()]
+        names = []
+        for (written, name, known, way), count in self._ingredients.items():
+            if way and self.herb_names.standard(written) not in (None, name):
+                written = f"{written}({way})"  # 甘草 alone would not have become 炙甘草
+            names.append(("herb", written, name, known, count))
         for (name, written, known, negated), count in self._findings.items():
             if negated:
                 report.denied[name] += count

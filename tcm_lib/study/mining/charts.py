@@ -100,16 +100,18 @@ def network_chart(edges: pd.DataFrame, clusters: pd.DataFrame, words: Wording) -
     nx.draw_networkx_edges(graph, places, ax=ax, width=weights * scale, edge_color=GREY, alpha=0.4)
     sizes = 40 + 400 * strengths / strengths.max()
     shades = [colour_of.get(herb, GREY) for herb in herbs]
-    ax.scatter(*np.array([places[herb] for herb in herbs]).T, s=sizes, c=shades, zorder=3)
+    across, up = np.array([places[herb] for herb in herbs]).T
+    ax.scatter(across, up, s=sizes, c=shades, zorder=3)
     for herb, (x, y) in places.items():
         turn = np.degrees(np.arctan2(y, x)) + 180 * (x < 0)
-        side = {"ha": "right" if x < 0 else "left", "va": "center", "rotation_mode": "anchor"}
-        ax.text(1.12 * x, 1.12 * y, words.name(herb), rotation=turn, size=9, **side)
+        label = ax.text(1.12 * x, 1.12 * y, words.name(herb), size=9, va="center")
+        label.set(ha="right" if x < 0 else "left", rotation=turn, rotation_mode="anchor")
     marks = sorted({weights.min(), weights.max()})
     lines = [Line2D([], [], color=GREY, alpha=0.4, linewidth=mark * scale) for mark in marks]
     title = words.label("times prescribed together")
-    figure.legend(lines, map(str, marks), title=title, loc="outside lower center", ncols=2)
-    ax.set(xlim=(-1.3, 1.3), ylim=(-1.3, 1.3), aspect="equal")
+    figure.legend(lines, map(str, marks), title=title, loc="outside upper center", ncols=2)
+    reach = 1.35 if words.language == "zh" else 1.6  # room for the names
+    ax.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal")
     ax.set_axis_off()
     return figure
 

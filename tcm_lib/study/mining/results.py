@@ -28,7 +28,7 @@ class Results:
         if file:
             self.file = _located(file)
             name = "my-" + re.sub(r"[^\w-]+", "-", self.file.stem)
-            study.params = study.params.model_copy(update={"run_name": name})
+            study.params = study.params.model_copy(update={"run_name": name, "corpus": "your file"})
             study.folder, study.dpi = project.root() / "runs" / name, JOURNAL_DPI
         else:
             self.file = write_example(study.folder / "example.xlsx")
