@@ -1,0 +1,86 @@
+"""Symptoms, herbs and formulas in free text: dictionaries, and a learned tagger if one is given."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from tcm_lib.text.composition import parse_composition
+from tcm_lib.text.mentions import Mention, find_symptoms
+from tcm_lib.text.names import Match, Names, normalise
+from tcm_lib.text.treatment import formula_names
+
+if TYPE_CHECKING:
+    from tcm_lib.text.tagger import Tagger
+
+KINDS = ("symptom", "herb", "formula")
+_SENTENCE = re.compile(r"[^。\n]{1,200}")
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    kind: str
+
+
+class Entity(NamedTuple):
+    """`names` are the standard names that the words stand for: none, if no dictionary has them."""
+
+    start: int
+    end: int
+    kind: str
+    written: str
+    names: list[str]
+    negated: bool
+
+
+def find_entities(
+    text: str,
+    symptoms: Names,
+    herbs: Names,
+    formulas: Mapping[str, Sequence[str]],
+    tagger: "Tagger | None" = None,
+) -> list[Entity]:
+    """What a text names, in order. The tagger also finds names that no dictionary holds."""
+    entities = []
+    known_formulas = formula_names(formulas)
+    for sentence in _SENTENCE.finditer(normalise(text)):
+        words, offset = sentence[0], sentence.start()
+        found = dictionary_spans(words, symptoms, herbs, known_formulas)
+        longest_first = sorted(found, key=lambda span: span.start - span.end)
+        mentions = find_symptoms(words, symptoms)
+        for start, end, kind in tagger.spans(words, found) if tagger else disjoint(longest_first):
+            inside = [m for m in mentions if kind == "symptom" and m.start < end and start < m.end]
+            names = [mention.name for mention in inside]
+            if kind == "herb":
+                read = parse_composition(words[start:end], herbs).ingredients
+                names = [one.herb for one in read if one.known]
+            elif kind == "formula":
+                bare = re.sub("加[减味]$", "", words[start:end])
+                names = [name for name in re.split("[合、]", bare) if name in formulas]
+                names = [bare] if bare in formulas else names
+            negated = bool(inside) and all(mention.negated for mention in inside)
+            start, end = start + offset, end + offset
+            entities.append(Entity(start, end, kind, text[start:end], names, negated))
+    return entities
+
+
+def dictionary_spans(text: str, symptoms: Names, herbs: Names, formulas: Names) -> list[Span]:
+    """Each dictionary's own matches, which may overlap."""
+    matches: list[Sequence[Mention | Match]]
+    matches = [find_symptoms(text, symptoms), herbs.find(text), formulas.find(text)]
+    return [
+        Span(match.start, match.end, kind)
+        for kind, found in zip(KINDS, matches, strict=True)
+        for match in found
+    ]
+
+
+def disjoint(best_first: Iterable[Span]) -> list[Span]:
+    """The spans that overlap no better one, in the order of the text."""
+    taken: set[int] = set()
+    kept = []
+    for span in best_first:
+        if taken.isdisjoint(characters := range(span.start, span.end)):
+            taken.update(characters)
+            kept.append(span)
+    return sorted(kept)
