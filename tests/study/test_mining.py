@@ -12,6 +12,7 @@ import tcm_lib as tcm
 from tcm_lib.core.privacy import Unlisted
 from tcm_lib.core.tables import read_table
 from tcm_lib.data.readers import prepare_cases
+from tcm_lib.data.reading.workbooks import workbook_sheets
 from tcm_lib.data.starter import practice_cases
 from tcm_lib.study import project
 from tcm_lib.study.mining import associations, charts, counts
@@ -152,9 +153,10 @@ def test_the_notebook_on_ninety_prescriptions_without_symptoms(tmp_path):
     papermill.execute_notebook(notebook, None, parameters, cwd=tmp_path, progress_bar=False)
 
     folder = tmp_path / "runs" / "my-门诊-2024"
-    sheets = pd.read_excel(folder / "tables.xlsx", sheet_name=None, engine="calamine")
+    sheets = {sheet.name: sheet.rows for sheet in workbook_sheets(folder / "tables.xlsx", None)}
     assert {"herb profile", "herb rules", "clusters", "network", "rules by group"} <= set(sheets)
-    assert sheets["herb frequency"]["count"].sum() == herbs.str.count("、").sum() + 90 - 1
+    uses = sum(int(count) for _, count, _ in sheets["herb frequency"][1:])
+    assert uses == herbs.str.count("、").sum() + 90 - 1
     assert list(pd.read_csv(folder / "edges.csv"))[:2] == ["source", "target"]
     assert len(list(folder.glob("figures/*.png"))) == 6 and not (folder / "model").exists()
     assert not any(
