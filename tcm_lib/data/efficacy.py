@@ -54,8 +54,8 @@ def _standard(written: str) -> list[str]:
 
 
 def _authors_set(file: str, as_written: bool) -> pd.DataFrame:
-    workbook = CalamineWorkbook.from_path(fetch("tcm2vec", file), load_merged_cells=False)
-    _, *rows = workbook.get_sheet_by_index(0).to_python()
+    workbook = CalamineWorkbook.from_path(fetch("tcm2vec", file))
+    _, *rows = workbook.get_sheet_by_index(0, load_merged_cells=False).to_python()
     herbs, labels = (
         [list(dict.fromkeys(_CHINESE.findall(str(cell)))) for cell in column]
         for column in zip(*rows, strict=True)
