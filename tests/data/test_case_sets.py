@@ -50,10 +50,10 @@ def test_the_checksum_follows_the_cases():
 
 
 def test_a_retold_patient_overlaps_with_every_visit():
-    others = cleaned("清晨渡江时，淋雨而归，" + GOOD).cases
+    others = cleaned("三日前外出，淋雨而归，" + GOOD).cases
     cases = pd.DataFrame(
         [
-            ("某。清晨渡江时淋雨而归，头痛发热", ["头痛"], ["麻黄"], "retold"),
+            ("某。三日前外出淋雨而归，头痛发热", ["头痛"], ["麻黄"], "retold"),
             ("二诊：咳嗽", ["咳嗽"], ["苦杏仁"], "retold"),
             ("另述", ["脉浮", "恶风", "发热", "头痛"], ["甘草", "白芍", "桂枝"], "same case"),
             ("暑月贪凉，头痛发热，恶风", ["头痛"], ["桂枝", "白芍", "甘草"], "new"),
