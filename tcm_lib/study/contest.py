@@ -1,4 +1,4 @@
-"""Analysis across several comparisons, and of what the fits cost."""
+"""The contest between PRDAGE and its baselines: who enters, and analysis across test sets."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -13,7 +13,42 @@ from tcm_lib.evaluation.statistics import Difference, holm
 from tcm_lib.recommenders.kgetm import KGETM
 from tcm_lib.recommenders.neural import NeuralRecommender
 from tcm_lib.study.comparison import Comparison
-from tcm_lib.study.search import with_settings
+from tcm_lib.study.search import Search, search, with_settings
+from tcm_lib.study.study import Study
+
+SIMPLE = ["popularity", "neighbours", "ridge"]
+BASELINES = ["kgetm", "smgcn", "tcmpr", "kdhr"]
+
+
+def entrants(study: Study) -> dict[str, Any]:
+    """Our eight models and the params file's `module:Class` ones, before tuning."""
+    guests = [name for name in study.params.recommender_settings if ":" in name]
+    return {name: study.recommender(name) for name in [*SIMPLE, *BASELINES, "prdage", *guests]}
+
+
+def searches(study: Study) -> dict[str, Search]:
+    """The entrants' search on each training set, or none if the params file gives no trials.
+
+    A model is not searched when `recommender_settings` fixes a setting that its trials vary.
+    """
+    models, params = entrants(study), study.params
+    spaces = {}
+    for name, trials in params.search_spaces.items():
+        varied = {key.partition(".")[0] for trial in trials for key in trial}
+        if (
+            name in models
+            and trials
+            and varied.isdisjoint(params.recommender_settings.get(name, {}))
+        ):
+            spaces[name] = trials
+    sets = study.case_sets if spaces else []
+    return {cases.name: search(models, spaces, cases.train, params.workers) for cases in sets}
+
+
+def contestants(study: Study) -> dict[str, dict[str, Any]]:
+    """For each training set, the entrants with the settings that its search chose."""
+    tuned = {name: found.best for name, found in searches(study).items()}
+    return tuned or {cases.name: entrants(study) for cases in study.case_sets}
 
 
 def pooled(comparisons: list[Comparison]) -> Comparison:

@@ -13,6 +13,7 @@ from tcm_lib.core.errors import InputError, unknown
 from tcm_lib.core.model import Settings
 from tcm_lib.study import project
 from tcm_lib.study.models import classifier, recommender
+from tcm_lib.study.search import with_settings
 
 Address = Annotated[str, Field(pattern=r"^\w+://")]
 
@@ -31,7 +32,8 @@ class Params(Settings):
     practice_cases: int = Field(default=1500, ge=200, le=1_000_000)
     dictionaries: list[str] = []
     anchors: list[PositiveInt] = Field(default=[10, 20, 30, 40, 50, 60], min_length=1)
-    baseline_checks: list[Literal["search", "recipes", "memory"]] = []
+    baseline_checks: list[Literal["recipes", "memory"]] = []
+    search_spaces: dict[str, list[dict[str, Any]]] = {}
     recommender_settings: dict[str, dict[str, Any]] = {}
     classifier_settings: dict[str, dict[str, Any]] = {}
     recommender_sweep: Grids = {}
@@ -44,6 +46,11 @@ class Params(Settings):
             recommender(name, **settings)
         for name, settings in self.classifier_settings.items():
             classifier(name, **settings)
+        for name, trials in self.search_spaces.items():
+            if ":" in name:
+                raise ValueError(f"'{name}' cannot be searched. Only the package's models can.")
+            for trial in trials:
+                with_settings(recommender(name), trial)
         self.swept("recommender")
         self.swept("classifier")
         return self

@@ -3,7 +3,7 @@ import pytest
 import tcm_lib as tcm
 from tcm_lib.data.starter import practice_cases
 from tcm_lib.study.comparison import compare_on
-from tcm_lib.study.contest import log_ratio, paired_tests, pooled, shortened
+from tcm_lib.study.contest import contestants, log_ratio, paired_tests, pooled, shortened
 
 
 @pytest.fixture(scope="module")
@@ -36,3 +36,18 @@ def test_shortening_keeps_what_decides_memory():
     short = shortened(tcm.recommender("smgcn", recipe={"batch_size": 7}))
     assert (short.recipe.epochs, short.recipe.batch_size) == (1, 7)
     assert shortened(tcm.recommender("kgetm", topics=7)).topics == 7
+
+
+def test_the_search_never_overrides_what_the_params_file_sets():
+    study = tcm.Study(
+        practice_cases=200,
+        search_spaces={"ridge": [{"penalty": 2}], "neighbours": [{"sharpness": 2}]},
+        recommender_settings={"ridge": {"penalty": 7}},
+    )
+    (chosen,) = contestants(study).values()
+    assert (chosen["ridge"].penalty, chosen["neighbours"].sharpness) == (7, 2)
+
+
+def test_a_misspelt_trial_is_refused_before_anything_runs():
+    with pytest.raises(tcm.InputError, match="Did you mean 'penalty'"):
+        tcm.Study(search_spaces={"ridge": [{"penality": 2}]})
