@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import product
-from pathlib import Path
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -16,7 +15,7 @@ from tcm_lib.core.errors import InputError
 from tcm_lib.core.kernels import Kernel, kernel_ridge, products, remembered
 from tcm_lib.core.model import State
 from tcm_lib.core.vocabulary import Vocabulary, unit_rows
-from tcm_lib.embeddings.word2vec_format import read_vectors
+from tcm_lib.embeddings.word2vec_format import as_vectors
 from tcm_lib.evaluation.stacking import inner_folds, link, logistic_weights, logit
 
 View = Literal["herbs", "characters", "properties", "categories", "company"]
@@ -29,24 +28,24 @@ CALIBRATION = np.array([3, 0.5, 0, 0, -1.5], np.float32)  # before any held-out 
 
 
 class Blend(Classifier):
-    views: tuple[View, ...] = Field(get_args(View), min_length=1)
+    views: tuple[View, ...] = Field(default=get_args(View), min_length=1)
     # The nth herb weighs n to the minus one of these, chosen within training. 0 ignores the order.
-    decays: tuple[NonNegativeFloat, ...] = Field((0.25, 0.0, 0.6), min_length=1)
+    decays: tuple[NonNegativeFloat, ...] = Field(default=(0.25, 0.0, 0.6), min_length=1)
     # Further views, of which a saved model holds its own copy: vectors by herb (or a word2vec
     # file), and the answers of blends that were fitted to other labelled formulas.
-    vectors: pd.DataFrame | None = Field(None, exclude=True, repr=False)
-    teachers: tuple["Blend", ...] = Field((), exclude=True, repr=False)
+    vectors: pd.DataFrame | None = Field(default=None, exclude=True, repr=False)
+    teachers: tuple["Blend", ...] = Field(default=(), exclude=True, repr=False)
 
     @field_validator("vectors", mode="before")
     @classmethod
-    def _read_file(cls, vectors: Any) -> Any:
-        return read_vectors(vectors) if isinstance(vectors, str | Path) else vectors
+    def _check_vectors(cls, vectors: Any) -> Any:
+        return vectors if vectors is None else as_vectors(vectors)
 
     def _learn(self, formulas: pd.DataFrame) -> State:
         herbs, targets = formulas["herbs"].tolist(), self.labels.matrix(formulas["labels"])
         self.state.update(self._describe_herbs(herbs), teachers=[t.state for t in self.teachers])
         rng, taught = np.random.default_rng(self.seed), self._taught(herbs)
-        kernels = {d: _kernel_among(self._features(herbs, d) + taught) for d in self.decays}
+        kernels = {d: self._kernel_among(herbs, taught, d) for d in self.decays}
         decay, penalty, calibration = self.decays[0], PENALTIES[0], CALIBRATION
         if folds := inner_folds(formulas, HELD_OUT, rng):
             truth = np.concatenate([targets[held].toarray() for held in folds])
@@ -86,7 +85,7 @@ class Blend(Classifier):
         uses = herbs.matrix(formulas).sum(axis=0)
         views = [named_view(view, herbs.names, uses, formulas) for view in self.views]
         if self.vectors is not None:
-            if not self.vectors.index.astype(str).isin(self.herbs.names).any():
+            if not self.vectors.index.isin(self.herbs.names).any():
                 raise InputError("The vectors cover none of the formulas' herbs. Check the names.")
             views += vector_views(self.vectors, herbs.names, uses)
         # Codes have no properties, and then those views tell no two formulas apart.
@@ -120,6 +119,13 @@ class Blend(Classifier):
             return []
         answers = [t.predict_proba(formulas) ** 0.5 - t.base_rates**0.5 for t in self._teachers]
         return [unit_rows(sparse.csr_array(np.hstack(answers)))] * TEACHER_WEIGHT
+
+    def _kernel_among(self, formulas: list[list[str]], taught: Features, decay: float) -> Kernel:
+        def features(rows: np.ndarray) -> Features:
+            own = self._features([formulas[row] for row in rows], decay)
+            return own + [view[rows] for view in taught]
+
+        return remembered(lambda left, right: _kernel(*map(features, (left, right))), len(formulas))
 
     def _solve(
         self,
@@ -169,10 +175,3 @@ def _kernel(left: Features, right: Features) -> np.ndarray:
     """The mean of a Gaussian kernel per view."""
     blocks = (np.exp(SHARPNESS * (products(*pair) - 1)) for pair in zip(left, right, strict=True))
     return np.asarray(sum(blocks)) / len(left)
-
-
-def _kernel_among(features: Features) -> Kernel:
-    def kernel(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        return _kernel([view[left] for view in features], [view[right] for view in features])
-
-    return remembered(kernel, features[0].shape[0])

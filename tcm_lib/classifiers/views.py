@@ -53,7 +53,7 @@ def named_view(
 
 def vector_views(vectors: pd.DataFrame, herbs: list[str], uses: np.ndarray) -> list:
     """A view per top-level column, or one for the whole table."""
-    vectors = vectors[~vectors.index.duplicated()].rename(index=str).reindex(herbs).fillna(0)
+    vectors = vectors.reindex(herbs).fillna(0)
     if vectors.columns.nlevels == 1:
         return [_centred(vectors.to_numpy(np.float32), uses)]
     return [_centred(vectors[v].to_numpy(np.float32), uses) for v in vectors.columns.unique(0)]

@@ -8,6 +8,7 @@ from tcm_lib.evaluation.splits import groups
 FOLDS = 5
 FEWEST_GROUPS = 10  # with fewer, held-out rows would mislead more than they tell
 NEWTON_STEPS = 50
+PRIOR_STRENGTH = 3.0
 
 
 def inner_folds(table: pd.DataFrame, enough: int, rng: np.random.Generator) -> list[np.ndarray]:
@@ -16,8 +17,20 @@ def inner_folds(table: pd.DataFrame, enough: int, rng: np.random.Generator) -> l
     if (count := group.max() + 1) < FEWEST_GROUPS:
         return []
     fold = rng.permutation(count)[group] % min(count, max(FOLDS, len(table) // (2 * enough)))
-    needed = np.searchsorted(np.bincount(fold).cumsum(), enough) + 1
+    needed = int(np.searchsorted(np.bincount(fold).cumsum(), enough)) + 1
     return [fold == number for number in range(min(needed, FOLDS))]
+
+
+def shares(trials: list[tuple[np.ndarray, np.ndarray]], prior: np.ndarray) -> np.ndarray:
+    """Non-negative least squares from (..., members) to (...), drawn weakly to `prior`."""
+    from scipy.optimize import nnls
+
+    gram, moments = PRIOR_STRENGTH * np.eye(len(prior)), PRIOR_STRENGTH * prior
+    for members, targets in trials:
+        flat = members.reshape(-1, len(prior)).astype(float)
+        gram, moments = gram + flat.T @ flat, moments + targets.ravel() @ flat
+    root = np.linalg.cholesky(gram)
+    return nnls(root.T, np.linalg.solve(root, moments))[0]
 
 
 def logit(probabilities: np.ndarray) -> np.ndarray:
@@ -31,9 +44,9 @@ def sigmoid(logits: np.ndarray) -> np.ndarray:
 def logistic_weights(
     features: np.ndarray, targets: np.ndarray, prior: np.ndarray, exclusive: bool = False
 ) -> np.ndarray:
-    """Weights that turn (rows, labels, features) into calibrated logits, drawn weakly to `prior`.
+    """Weights that turn (..., features) into calibrated logits, drawn weakly to `prior`.
 
-    The logits are for a sigmoid or, if the labels are `exclusive`, a softmax.
+    The logits are for a sigmoid or, if the labels are `exclusive`, a softmax over the second axis.
     """
 
     def loss(weights: np.ndarray) -> float:

@@ -94,7 +94,7 @@ def _actions() -> pd.DataFrame:
         for name in ("herbID", "effectID", "herbTOeffect")
     )
     said += [(herbs.get(herb, ""), _grams(effects.get(to, ""))) for herb, to in links.items()]
-    words = defaultdict(list)
+    words: dict[str, list[str]] = defaultdict(list)
     for written, found in said:
         if herb := herb_names().standard(written):
             words[herb] += found

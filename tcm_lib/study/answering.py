@@ -1,0 +1,125 @@
+"""What `tcm recommend` does with typed symptoms or a file of cases."""
+
+import io
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from tcm_lib.core.errors import InputError
+from tcm_lib.core.files import replacing
+from tcm_lib.data.writing import check_destination, print_csv, write_table
+from tcm_lib.recommenders.advice import recommend
+from tcm_lib.recommenders.base import Recommender
+from tcm_lib.recommenders.explaining.display import NOTICE
+from tcm_lib.study.models import load, recommender
+
+PRACTICE_CASES = 3000
+STARTER = (
+    "No --model was given, so this is a demonstration: the model learned from the starter corpus, "
+    "synthetic cases drawn from classical formulas. `tcm train` fits one to your own cases."
+)
+FORMATS = {".csv": "csv", ".xlsx": "csv", ".json": "json"}
+FILES = (".csv", ".tsv", ".txt", ".xls", ".xlsx", ".jsonl")
+
+
+def answer(
+    words: list[str],
+    file: Path | None,
+    folder: Path | None,
+    k: int,
+    form: str | None,
+    out: Path | None,
+    **columns: Any,
+) -> None:
+    """Print or write the answers. `columns` are the reader's options."""
+    if len(words) == 1 and not file and Path(words[0]).suffix.lower() in FILES:
+        words, file = [], Path(words[0])
+    if bool(words) == bool(file):
+        raise InputError("Give either symptoms, as in `tcm recommend 发热 恶寒 无汗`, or --file.")
+    if words and any(columns.values()):
+        raise InputError("--aliases, --sheet and the options that name columns go with --file.")
+    if out:
+        form = _checked_format(out, form, file, columns["aliases"])
+    model, notes = (_saved(folder), []) if folder else (starter_model(), [STARTER])
+    if file:
+        table, notes = _answer_file(model, file, k, columns), [*notes, NOTICE]
+    else:
+        # The shell splits "high fever" like 发热 恶寒, unless the user has quoted the phrases.
+        table = recommend(model, words if any(" " in w for w in words) else " ".join(words), k)
+        table.attrs["notes"] = notes + table.attrs["notes"]
+        if form is None:
+            print(table)
+            return
+        notes = [*table.reading(), *table.attrs["notes"]]
+        table[["score", "probability"]] = table[["score", "probability"]].round(4)
+    if form == "json":
+        _emit(_json_rows(table, notes) if file else table.as_json(), out)
+    elif out:
+        write_table(table, out)
+    else:
+        print_csv(table, _utf8_stdout())
+    print(*notes, sep="\n", file=sys.stderr)
+
+
+def starter_model() -> Recommender:
+    from tcm_lib.core.cache import cached
+    from tcm_lib.data.starter import practice_cases
+    from tcm_lib.study.fits import fit
+
+    return cached(fit, recommender(), practice_cases(PRACTICE_CASES)).model
+
+
+def _saved(folder: Path) -> Recommender:
+    if not isinstance(model := load(folder), Recommender):
+        raise InputError(f"The model in {folder} predicts efficacy. Use it with `tcm efficacy`.")
+    return model
+
+
+def _answer_file(model: Recommender, file: Path, k: int, columns: dict[str, Any]) -> pd.DataFrame:
+    """Every row of the file has a row in the answer, even one that could not be read."""
+    from tcm_lib.data.readers import prepare_cases
+    from tcm_lib.recommenders.batch import recommend_many
+
+    cases, report = prepare_cases(file, need="symptoms", keep=model.symptoms.names, **columns)
+    answers = recommend_many(model, cases, k)
+    answers.insert(0, "row", report.rows)
+    if report.left_out:
+        empty = dict.fromkeys(answers.columns[1:-2], ()) | {"safety": ""}
+        unread = pd.DataFrame({"row": n, **empty, "problem": why} for n, why in report.left_out)
+        answers = pd.concat([answers, unread]).sort_values("row", kind="stable")
+    answered = (answers["problem"] == "").sum()
+    print(f"{report.summary()} Answered {answered:,} of {len(answers):,}.", file=sys.stderr)
+    return answers
+
+
+def _checked_format(out: Path, form: str | None, *inputs: Path | None) -> str:
+    implied = FORMATS.get(out.suffix.lower())
+    if not implied or out.is_dir() or form not in (None, implied):
+        raise InputError("--out takes a .csv, .xlsx or .json file, and its ending sets the format.")
+    if implied == "csv":
+        check_destination(out, *inputs)
+    elif out.exists() and any(read and read.exists() and out.samefile(read) for read in inputs):
+        raise InputError(f"'{out}' is being read, and is never overwritten. Choose another name.")
+    return implied
+
+
+def _json_rows(table: pd.DataFrame, notes: list[str]) -> str:
+    rows = table.to_json(orient="records", force_ascii=False)
+    return f'{{"notes": {json.dumps(notes, ensure_ascii=False)}, "cases": {rows}}}'
+
+
+def _emit(text: str, out: Path | None) -> None:
+    if out:
+        with replacing(out) as draft:
+            draft.write_text(text, encoding="utf-8")
+    else:
+        print(text, file=_utf8_stdout())
+
+
+def _utf8_stdout() -> Any:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows would not be UTF-8
+        sys.stdout.reconfigure(encoding="utf-8")
+    return sys.stdout

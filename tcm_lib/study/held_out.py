@@ -1,0 +1,108 @@
+"""Scores for a table that comes without a test set."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from tcm_lib.core.columns import with_lists
+from tcm_lib.evaluation.ranking import Evaluation
+from tcm_lib.evaluation.splits import fold_numbers, groups, split
+from tcm_lib.evaluation.statistics import Difference
+from tcm_lib.study.comparison import Comparison, Models
+from tcm_lib.study.fits import seeded
+from tcm_lib.study.fold_scores import score_fold
+from tcm_lib.study.jobs import run_jobs
+from tcm_lib.study.models import recommender
+
+BASELINE = "popularity"
+SMALL = 1000  # below this many rows, a single split says too little
+FOLDS, REPEATS = 5, 3
+SHARE, MOST_HELD_OUT = 0.2, 20_000
+
+
+class Plan(NamedTuple):
+    """For each repeat, the positions of each fold's rows. Every repeat covers the same rows."""
+
+    repeats: list[list[np.ndarray]]
+    method: str
+
+    @property
+    def rows(self) -> np.ndarray:
+        return np.sort(np.concatenate(self.repeats[0]))
+
+
+class HeldOut(NamedTuple):
+    comparison: Comparison  # its runs are the repeats, with cases in the table's order
+    method: str
+    bins: dict[str, pd.DataFrame]  # each model's `score_bins`, of every fold
+
+    def verdict(self, label: str) -> str:
+        return verdict(label, "P@5", self.comparison.difference(label, BASELINE))
+
+
+def grouped_folds(table: pd.DataFrame, folds: int, repeats: int = 1) -> Plan:
+    numbers = (fold_numbers(table, folds, seed) for seed in range(repeats))
+    parts = [[np.flatnonzero(each == fold) for fold in range(folds)] for each in numbers]
+    return Plan(parts, f"{repeats} repeats of " * (repeats > 1) + f"{folds} grouped folds")
+
+
+def plan_for(table: pd.DataFrame) -> Plan:
+    """Repeated folds for a small table, and one split for a large one."""
+    if len(table) < SMALL:
+        return grouped_folds(table, int(np.clip(groups(table).max() + 1, 2, FOLDS)), REPEATS)
+    _, held = split(table.reset_index(drop=True), min(SHARE, MOST_HELD_OUT / len(table)))
+    return Plan([[held.index.to_numpy()]], f"a grouped split that holds out {len(held):,} rows")
+
+
+def held_out(models: Models, cases: pd.DataFrame, workers: int | str = 1) -> HeldOut:
+    """Recommenders beside popularity. A patient's visits, and copies, are held out together."""
+    labelled = models if isinstance(models, Mapping) else {name: name for name in models}
+    cases = cases[with_lists(cases, "symptoms", "herbs")["herbs"].map(bool).to_numpy()]
+    return cross_compare({BASELINE: BASELINE, **labelled}, cases, plan_for(cases), workers)
+
+
+def cross_compare(
+    models: Mapping[str, Any], cases: pd.DataFrame, plan: Plan, workers: int | str = 1
+) -> HeldOut:
+    """Every model on every fold of the plan. Each fold's fit has a seed of its own."""
+    cases = cases.filter(["symptoms", "herbs", "formula", "text", "group"]).reset_index(drop=True)
+    folds = [rows for repeat in plan.repeats for rows in repeat]
+    splits = [(cases.drop(rows), cases.loc[rows]) for rows in folds]
+    jobs = [
+        partial(score_fold, seeded(recommender(m) if isinstance(m, str) else m, seed), *parts)
+        for m in models.values()
+        for seed, parts in enumerate(splits)
+    ]
+    results = iter(run_jobs(jobs, workers))
+    scored = {m: [[next(results) for _ in repeat] for repeat in plan.repeats] for m in models}
+    runs = {
+        label: [
+            _in_order([fold.evaluation for fold in repeat], rows)
+            for repeat, rows in zip(repeats, plan.repeats, strict=True)
+        ]
+        for label, repeats in scored.items()
+    }
+    each = {label: sum(repeats, []) for label, repeats in scored.items()}
+    costs = pd.DataFrame({"model": m, **fold.cost._asdict()} for m in each for fold in each[m])
+    bins = {m: pd.concat([fold.bins for fold in each[m]], ignore_index=True) for m in each}
+    return HeldOut(Comparison(runs, groups(cases)[plan.rows], costs), plan.method, bins)
+
+
+def verdict(label: str, metric: str, gain: Difference) -> str:
+    if label == BASELINE:
+        return "This model is popularity itself: it ignores the symptoms."
+    if gain.low > 0:
+        return f"{label} beats popularity: {metric} {gain} (95% interval)."
+    return (
+        f"{label} does not beat popularity: {metric} {gain} (95% interval). On this data it is "
+        "not shown to be better than always giving the commonest answer."
+    )
+
+
+def _in_order(folds: list[Evaluation], rows: list[np.ndarray]) -> Evaluation:
+    order = np.argsort(np.concatenate(rows))
+    hits, sizes = np.vstack([f.hits for f in folds]), np.hstack([f.sizes for f in folds])
+    return Evaluation(hits[order], sizes[order])
