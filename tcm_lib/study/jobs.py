@@ -6,6 +6,8 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 from tcm_lib.core.cache import cached, key_of, load, store
 from tcm_lib.core.progress import progress
 
@@ -27,7 +29,8 @@ def run_jobs(jobs: Iterable[partial], workers: int | str = 1, label: str = "fits
 
 
 def _run(number: int, job: partial) -> tuple[int, Any]:
-    return number, cached(job.func, *job.args, **job.keywords)
+    with threadpool_limits(1):  # sums round differently over more threads, and training grows that
+        return number, cached(job.func, *job.args, **job.keywords)
 
 
 def _execute(jobs: dict[int, partial], workers: int | str) -> Iterator[tuple[int, Any]]:
@@ -36,7 +39,7 @@ def _execute(jobs: dict[int, partial], workers: int | str) -> Iterator[tuple[int
     elif isinstance(workers, int):
         from joblib import Parallel, delayed, parallel_config
 
-        with parallel_config("loky", initializer=_quieten):
+        with parallel_config("loky", inner_max_num_threads=1, initializer=_quieten):
             pool = Parallel(workers, return_as="generator_unordered", batch_size=1, max_nbytes=None)
             yield from pool(delayed(_run)(*item) for item in jobs.items())
     else:
