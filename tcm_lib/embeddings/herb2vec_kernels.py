@@ -123,17 +123,22 @@ def run_epoch(
     outputs: np.ndarray,
     squares: np.ndarray,
 ) -> float:
-    """One update per formula, in place. Returns the mean loss per herb."""
-    loss, token = 0.0, 0
+    """One update per formula, in place. Returns the mean loss per herb.
+
+    A formula's own herbs are never its negatives: that would push partners' vectors apart.
+    """
+    loss, token, last_seen = 0.0, 0, np.full(len(vectors), -1)
     for row in range(len(formulas)):
         herbs = formulas[row, : lengths[row]]
+        for herb in herbs:
+            last_seen[herb] = row
         e, v = _rows(vectors, herbs), _rows(latent, herbs)
         h, g = contexts(e, v, window), np.zeros_like(e)
         for i, target in enumerate(herbs):
             size, likelihood = _dot(h, i, h, i), 1.0
             for k in range(-1, negatives.shape[1]):
                 herb, label = (target, ONE) if k < 0 else (negatives[token, k], ZERO)
-                if k >= 0 and herb == target:
+                if k >= 0 and last_seen[herb] == row:
                     continue
                 error = (
                     ONE / (ONE + np.exp(min(-_dot(outputs, herb, h, i), np.float32(30)))) - label
