@@ -1,6 +1,6 @@
 """Closer looks at a model: how much data it needs, which herbs it finds, and how sure it is."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -19,7 +19,11 @@ from tcm_lib.study.jobs import run_jobs
 from tcm_lib.study.plots import colours
 
 Rankings = Mapping[str, list[list[str]]]
-CREDITS = {"same name": str, "or a substitute": substitute_class, "or same class": action_class}
+CREDITS: dict[str, Callable[[str], str]] = {
+    "same name": str,
+    "or a substitute": substitute_class,
+    "or same class": action_class,
+}
 BANDS = {"20 commonest": 20, "next 80": 100, "the rest": np.inf}
 
 

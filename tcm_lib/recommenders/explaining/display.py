@@ -9,6 +9,8 @@ import pandas as pd
 
 NOTICE = "Research output, not clinical advice. It gives no doses. 仅供研究，不可用于诊疗。"
 UNCALIBRATED = "This model's scores only rank the herbs. `tcm train` also calibrates them."
+SHOWN = {"herb", "standard", "pinyin", "score", "probability", "safety", "driven_by"}
+SHOWN |= {"nature", "flavours", "meridians"}
 STATUSES = {
     "used": "Used",
     "changed": "Changed",
@@ -27,6 +29,8 @@ class Advice(pd.DataFrame):
     """A row per herb. `attrs` holds the symptoms, safety, formula, similar_cases and notes."""
 
     def __repr__(self) -> str:
+        if not self._is_whole():
+            return repr(pd.DataFrame(self))
         before, *after = (
             "\n".join([title, *(f"  {_printable(line)}" for line in lines)])
             for title, lines in self._sections()
@@ -34,6 +38,8 @@ class Advice(pd.DataFrame):
         return "\n\n".join([before, _aligned(self._cells("!")), *after])
 
     def _repr_html_(self) -> str:
+        if not self._is_whole():
+            return pd.DataFrame(self).to_html()
         before, *after = (
             f"<p><b>{title}</b><br>{'<br>'.join(map(escape, lines))}</p>"
             for title, lines in self._sections()
@@ -51,6 +57,10 @@ class Advice(pd.DataFrame):
     def reading(self) -> list[str]:
         """What became of each symptom."""
         return _symptom_lines(self.attrs["symptoms"])
+
+    def _is_whole(self) -> bool:
+        """Editing the table in place may take away what the display needs."""
+        return "safety" in self.attrs and set(self.columns) >= SHOWN
 
     def _cells(self, mark: str) -> list[list[str]]:
         measure = "probability" if self["probability"].notna().all() else "score"

@@ -20,6 +20,12 @@ class Reading(NamedTuple):
     name: str = ""  # the model's name for it
 
 
+def _telling_absence(found: Symptom) -> Symptom:
+    """In English "no sweating" reads as a denial, but 无汗 is a symptom of its own."""
+    name = symptom_names().standard(f"absence of {found.written}") if found.negated else None
+    return Symptom(name, f"no {found.written}") if name else found
+
+
 class Matcher:
     """Tries the model's own names, then aliases on both sides, then the model's compound names."""
 
@@ -38,7 +44,7 @@ class Matcher:
                 findings.append(Symptom(item, item))
             else:
                 complaint = parse_symptoms(item, self._names)
-                findings += complaint.findings
+                findings += map(_telling_absence, complaint.findings)
                 ignored += complaint.ignored
         present = [found.name for found in findings if not found.negated]
         readings = [self._reading(found, present) for found in findings]
