@@ -7,6 +7,7 @@ dictionaries: []
 practice_cases: 1000
 anchors: [10, 30]
 recommender_settings:
+  blend: {networks: 1}
   smgcn: {recipe: {learning_rate: 0.002, batch_size: 256, epochs: 30, patience: 0}}
   kdhr: {recipe: {epochs: 40, patience: 0}}
   tcmpr: {recipe: {epochs: 30, patience: 0}}
