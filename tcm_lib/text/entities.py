@@ -43,17 +43,18 @@ def find_entities(
     """What a text names, in order. The tagger also finds names that no dictionary holds."""
     entities = []
     known_formulas = formula_names(formulas)
-    for sentence in _SENTENCE.finditer(normalise(text)):
+    sentences = list(_SENTENCE.finditer(normalise(text)))
+    read = [(s[0], dictionary_spans(s[0], symptoms, herbs, known_formulas)) for s in sentences]
+    chosen = tagger.spans(read) if tagger else (_longest(found) for _, found in read)
+    for sentence, spans in zip(sentences, chosen, strict=True):
         words, offset = sentence[0], sentence.start()
-        found = dictionary_spans(words, symptoms, herbs, known_formulas)
-        longest_first = sorted(found, key=lambda span: span.start - span.end)
         mentions = find_symptoms(words, symptoms)
-        for start, end, kind in tagger.spans(words, found) if tagger else disjoint(longest_first):
+        for start, end, kind in spans:
             inside = [m for m in mentions if kind == "symptom" and m.start < end and start < m.end]
             names = [mention.name for mention in inside]
             if kind == "herb":
-                read = parse_composition(words[start:end], herbs).ingredients
-                names = [one.herb for one in read if one.known]
+                listed = parse_composition(words[start:end], herbs).ingredients
+                names = [one.herb for one in listed if one.known]
             elif kind == "formula":
                 bare = re.sub("加[减味]$", "", words[start:end])
                 names = [name for name in re.split("[合、]", bare) if name in formulas]
@@ -73,6 +74,10 @@ def dictionary_spans(text: str, symptoms: Names, herbs: Names, formulas: Names) 
         for kind, found in zip(KINDS, matches, strict=True)
         for match in found
     ]
+
+
+def _longest(spans: Iterable[Span]) -> list[Span]:
+    return disjoint(sorted(spans, key=lambda span: span.start - span.end))
 
 
 def disjoint(best_first: Iterable[Span]) -> list[Span]:

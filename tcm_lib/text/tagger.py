@@ -1,90 +1,122 @@
-"""A learned tagger: a character CRF proposes spans, and a logistic model judges whole ones.
+"""A learned tagger in three steps.
 
-The CRF finds names that nobody has listed. The judge is better at known words, because it weighs
-the whole span and the sentence's topic. All settings were chosen on the `ner` development set.
+A character CRF proposes spans, among them names that nobody has listed. A logistic judge weighs
+each candidate's wording. A small network then ranks it, from both opinions, its rivals and the
+way its word was marked in similar sentences. Settings were chosen by cross-validation on the
+`ner` training and development sets.
 """
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from itertools import cycle
+from typing import TypeVar
 
 import numpy as np
-import pycrfsuite
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.feature_extraction import DictVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import StandardScaler
 
-from tcm_lib.text.entities import KINDS, Span, disjoint
-from tcm_lib.text.tagger_features import Example, Memory, character_features, span_features, tags
+from tcm_lib.text.entities import Span, disjoint
+from tcm_lib.text.tagger_crf import character_features, span_chances, train_crf
+from tcm_lib.text.tagger_features import Candidates, candidates, first_opinion, ranker_features
+from tcm_lib.text.tagger_memory import Example, Memory
 
-_FOLDS = 5
-_CRF_SETTINGS = {"c1": 0.0, "c2": 1.0, "max_iterations": 80}
-_JUDGE_PENALTY = 1.4
-_JUDGE_SHARE = 0.75
-_THRESHOLD = 0.35  # F1 is highest at about half its own value
+Item = TypeVar("Item")
+
+# Each step learns from opinions formed without the sentence's own answers, or it would trust
+# them blindly. A memory is cheap to rebuild, so it leaves out less than a model does.
+_MEMORY_FOLDS, _MODEL_FOLDS = 9, 3
+_THRESHOLD = 0.33  # F1 is highest at about half its own value
+# Every training sentence names something, so the ranker favours a lone candidate, however poor.
+_LEAST_FIRST_OPINION = 0.1
+_BATCH = 200  # sentences: each call to a model has its overhead, but a whole book would be large
 
 
 @dataclass(frozen=True)
 class Tagger:
-    crf: bytes
-    weights: dict[str, float]
-    bias: float
     memory: Memory
+    crf: bytes
+    vectoriser: DictVectorizer
+    judge: LogisticRegression
+    ranker: Pipeline
 
-    def spans(self, text: str, found: list[Span]) -> list[Span]:
-        """The spans of one normalised sentence, given what the dictionaries found in it."""
-        remembered = self.memory.find(text)
-        chances = self._chances(character_features(text, found, remembered))
-        scores = dict(chances)
-        for span, features in span_features(text, found, remembered).items():
-            logit = self.bias + sum(self.weights.get(name, 0) * x for name, x in features.items())
-            judged = 1 / (1 + np.exp(-logit))
-            scores[span] = _JUDGE_SHARE * judged + (1 - _JUDGE_SHARE) * chances.get(span, 0)
-        likely = [span for span, score in scores.items() if score > _THRESHOLD]
-        return disjoint(sorted(likely, key=lambda span: -scores[span]))
+    def spans(self, sentences: Sequence[tuple[str, list[Span]]]) -> Iterator[list[Span]]:
+        """The spans of each normalised sentence, given what the dictionaries found in it."""
+        for first in range(0, len(sentences), _BATCH):
+            batch = [self._candidates(*sentence) for sentence in sentences[first : first + _BATCH]]
+            for sentence, scores in zip(
+                batch, _by_sentence(batch, self._scores(batch)), strict=True
+            ):
+                best_first = np.argsort(-scores, kind="stable")
+                yield disjoint(sentence.spans[at] for at in best_first if scores[at] > _THRESHOLD)
 
-    def _chances(self, features: list[list[str]]) -> dict[Span, float]:
-        """Each plausible span's probability, taken as that of its least likely character."""
-        crf = pycrfsuite.Tagger()
-        crf.open_inmemory(self.crf)
-        crf.set(features)
-        labels, length = set(crf.labels()), len(features)
+    def _candidates(self, text: str, found: list[Span]) -> Candidates:
+        characters = character_features(text, found, self.memory.find(text))
+        return candidates(text, found, self.memory, span_chances(self.crf, characters))
 
-        def chance(tag: str, at: int) -> float:
-            return crf.marginal(tag, at) if tag in labels else 0.0
-
-        chances = {}
-        for kind in KINDS:
-            for start in range(length):
-                chances[Span(start, start + 1, kind)] = chance(f"S-{kind}", start)
-                so_far = chance(f"B-{kind}", start)
-                for last in range(start + 1, length):
-                    if so_far < 0.01:
-                        break
-                    chances[Span(start, last + 1, kind)] = min(so_far, chance(f"E-{kind}", last))
-                    so_far = min(so_far, chance(f"I-{kind}", last))
-        return chances
+    def _scores(self, batch: Sequence[Candidates]) -> np.ndarray:
+        if not (wording := [each for sentence in batch for each in sentence.wording]):
+            return np.empty(0)
+        judged = self.judge.predict_proba(self.vectoriser.transform(wording))[:, 1]
+        chances = np.concatenate([sentence.chances for sentence in batch])
+        credible = first_opinion(chances, judged) > _LEAST_FIRST_OPINION
+        return credible * self.ranker.predict_proba(_ranker_table(batch, judged))[:, 1]
 
 
 def train_tagger(examples: Sequence[Example]) -> Tagger:
-    from sklearn.feature_extraction import DictVectorizer
-    from sklearn.linear_model import LogisticRegression
-
-    trainer = pycrfsuite.Trainer(params=_CRF_SETTINGS, verbose=False)
-    candidates, right = [], []
-    for fold in range(_FOLDS):
-        # A sentence must not remember its own answers, or the models would trust memory blindly.
-        memory = Memory([each for at, each in enumerate(examples) if at % _FOLDS != fold])
-        for text, marked, found in examples[fold::_FOLDS]:
-            remembered = memory.find(text)
-            ours = [span for span in marked if span.kind in KINDS]
-            trainer.append(character_features(text, found, remembered), tags(len(text), ours))
-            for span, features in span_features(text, found, remembered).items():
-                candidates.append(features)
-                right.append(span in ours)
-    with TemporaryDirectory() as folder:
-        trainer.train(str(path := Path(folder) / "crf"))
-        crf = path.read_bytes()
+    crf, sentences = _crf_and_unseen_candidates(examples)
+    right = [
+        span in example.marked
+        for example, sentence in zip(examples, sentences, strict=True)
+        for span in sentence.spans
+    ]
+    folds = [at % _MODEL_FOLDS for at, sentence in enumerate(sentences) for _ in sentence.spans]
     vectoriser = DictVectorizer()
-    judge = LogisticRegression(alpha=_JUDGE_PENALTY, max_iter=300)
-    judge.fit(vectoriser.fit_transform(candidates), right)
-    weights = dict(zip(vectoriser.feature_names_, judge.coef_[0].tolist(), strict=True))
-    return Tagger(crf, weights, float(judge.intercept_[0]), Memory(examples))
+    wording = vectoriser.fit_transform(each for sentence in sentences for each in sentence.wording)
+    judge = LogisticRegression(max_iter=300)
+    judged = cross_val_predict(
+        judge, wording, right, cv=PredefinedSplit(folds), method="predict_proba"
+    )
+    ranker = _train_ranker(_ranker_table(sentences, judged[:, 1]), right)
+    return Tagger(Memory(examples), crf, vectoriser, judge.fit(wording, right), ranker)
+
+
+def _crf_and_unseen_candidates(examples: Sequence[Example]) -> tuple[bytes, list[Candidates]]:
+    """The CRF of all examples, and each one's candidates from a CRF and a memory without it."""
+    memories = [Memory(_without(examples, fold, _MEMORY_FOLDS)) for fold in range(_MEMORY_FOLDS)]
+    lessons = [
+        (character_features(text, found, memory.find(text)), marked)
+        for (text, marked, found), memory in zip(examples, cycle(memories))
+    ]
+    crfs = [train_crf(_without(lessons, fold, _MODEL_FOLDS)) for fold in range(_MODEL_FOLDS)]
+    return train_crf(lessons), [
+        candidates(text, found, memory, span_chances(crf, characters))
+        for (text, _, found), (characters, _), memory, crf in zip(
+            examples, lessons, cycle(memories), cycle(crfs)
+        )
+    ]
+
+
+def _train_ranker(table: np.ndarray, right: Sequence[bool]) -> Pipeline:
+    network = MLPClassifier(hidden_layer_sizes=(128,), alpha=0.05, max_iter=15, random_state=0)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # stopped early
+        return make_pipeline(StandardScaler(), network).fit(table, right)
+
+
+def _without(items: Sequence[Item], fold: int, folds: int) -> list[Item]:
+    return [item for at, item in enumerate(items) if at % folds != fold]
+
+
+def _by_sentence(sentences: Sequence[Candidates], values: np.ndarray) -> list[np.ndarray]:
+    return np.split(values, np.cumsum([len(sentence.spans) for sentence in sentences])[:-1])
+
+
+def _ranker_table(sentences: Sequence[Candidates], judged: np.ndarray) -> np.ndarray:
+    pairs = zip(sentences, _by_sentence(sentences, judged), strict=True)
+    rows = [ranker_features(sentence, own) for sentence, own in pairs if sentence.spans]
+    return np.arcsinh(10 * np.vstack(rows))  # like a logarithm, for counts and chances alike
