@@ -114,7 +114,7 @@ def bars(table: pd.DataFrame, x: str, **labels: str) -> Figure:
         kinds, width = rows[x].unique(), 0.8 / len(palette)
         for number, (model, colour) in enumerate(palette.items()):
             own = rows[rows["model"] == model]
-            errors = (own[["low", "high"]].T - own["value"]).abs()
+            errors = (own[["low", "high"]].T - own["value"]).abs().to_numpy()
             places = np.arange(len(kinds)) + (number + 0.5) * width - 0.4
             ax.bar(places, own["value"], width, yerr=errors, color=colour, label=model)
         ax.set(title=data, xticks=range(len(kinds)), xticklabels=kinds, **labels)

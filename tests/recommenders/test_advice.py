@@ -86,6 +86,7 @@ def test_safety_goes_through_aliases_and_processed_forms(model):
     assert "十八反 with 附片" in notes["法半夏"] and "unknown" in notes["<b>某某草</b>"]
     for shown in (str(advice), advice._repr_html_(), advice.as_json()):
         assert "十八反" in shown and "no safety record" in shown
+    assert "附片[toxic" in str(model.recommend(["腹痛"], k=1)).partition("similar")[2]
     assert "<b>某某草" not in advice._repr_html_()
     assert json.loads(advice.as_json())["herbs"][0]["probability"] is None
 

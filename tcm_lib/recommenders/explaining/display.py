@@ -81,12 +81,16 @@ class Advice(pd.DataFrame):
     def _sections(self) -> list[Section]:
         flags = [f"{' + '.join(flag['herbs'])}: {flag['note']}" for flag in self.attrs["safety"]]
         cases = [
-            f"{case['similarity']:.2f}  {' '.join(case['symptoms'])} → {' '.join(case['herbs'])}"
+            f"{case['similarity']:.2f}  {' '.join(case['symptoms'])} → "
+            + _marked(case["herbs"], case["safety"])
             for case in self.attrs["similar_cases"]
         ]
         sections = [
             Section("Symptoms", self.reading()),
-            Section("Safety", flags or ["No flag in our tables. That does not show safety."]),
+            Section(
+                "Safety",
+                flags or ["Our tables flag none of these herbs. That does not show safety."],
+            ),
             Section("Nearest classical formula", _formula_lines(self.attrs["formula"])),
             Section("Most similar training cases", cases),
             Section("Notes", self.attrs["notes"]),
@@ -114,8 +118,17 @@ def _formula_lines(formula: dict[str, Any] | None) -> list[str]:
     if not formula:
         return []
     parts = {"shared": "Shared", "add": "Add (加)", "remove": "Remove (减)"}
-    changes = [f"{label}: {' '.join(formula[key])}" for key, label in parts.items() if formula[key]]
+    changes = [
+        f"{label}: {_marked(formula[key], formula['safety'] if key == 'remove' else {})}"
+        for key, label in parts.items()
+        if formula[key]
+    ]
     return [f"{formula['name']} ({formula['pinyin']}, from {formula['source']})", *changes]
+
+
+def _marked(herbs: list[str], notes: dict[str, str]) -> str:
+    """Herbs beyond the answer's own are flagged where they stand."""
+    return " ".join(f"{herb}[{notes[herb]}]" if herb in notes else herb for herb in herbs)
 
 
 def _html_row(cells: list[str], tag: str) -> str:

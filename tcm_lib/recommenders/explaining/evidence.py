@@ -8,6 +8,7 @@ import pandas as pd
 
 from tcm_lib.core.tables import read_table
 from tcm_lib.data.dictionaries import herb_names
+from tcm_lib.data.safety import safety_flags
 from tcm_lib.recommenders.base import Recommender
 
 SHOWN = 3  # drivers per herb, and similar cases
@@ -38,10 +39,12 @@ def similar_cases(model: Recommender, used: list[str]) -> list[dict[str, Any]]:
     similarity = shared / np.maximum(symptoms.sum(axis=1) + len(used) - shared, 1)
     found: list[dict[str, Any]] = []
     for row in np.argsort(-similarity, kind="stable")[: min(np.count_nonzero(shared), 100)]:
+        prescribed = [model.herbs.names[column] for column in herbs[[row]].indices]
         case = {
             "similarity": round(float(similarity[row]), 4),
             "symptoms": [model.symptoms.names[column] for column in symptoms[[row]].indices],
-            "herbs": [model.herbs.names[column] for column in herbs[[row]].indices],
+            "herbs": prescribed,
+            "safety": _flagged(prescribed),
         }
         if case not in found:
             found.append(case)
@@ -71,4 +74,12 @@ def nearest_formula(weights: Mapping[str, float]) -> dict[str, Any] | None:
         "shared": [herb for herb in herbs if herb in offered],
         "add": [herb for herb, names in meanings.items() if names.isdisjoint(herbs)],
         "remove": [herb for herb in herbs if herb not in offered],
+        "safety": _flagged(herbs),
     }
+
+
+def _flagged(herbs: list[str]) -> dict[str, str]:
+    """The kinds of flag that each herb has, if any."""
+    flags = safety_flags(herbs)
+    kinds = {herb: dict.fromkeys(f.kind for f in flags if herb in f.herbs) for herb in herbs}
+    return {herb: ", ".join(found) for herb, found in kinds.items() if found}
