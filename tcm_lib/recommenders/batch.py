@@ -41,7 +41,7 @@ def _ranked(model: Recommender, queries: pd.DataFrame, k: int) -> Iterator[tuple
     names = np.array(model.herbs.names, object)
     for start in range(0, len(queries), CHUNK):
         block = queries[start : start + CHUNK]
-        scores = model.scores(block).to_numpy()
+        [scores] = model._score_blocks(block)  # a DataFrame of them would lie column by column
         best = top_columns(scores, k)
         values = np.take_along_axis(scores, best, axis=1).astype(float)
         if "calibration" in model.state:
