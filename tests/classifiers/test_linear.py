@@ -10,8 +10,8 @@ from tcm_lib.data import starter
 def test_agrees_with_scikit_learn():
     formulas = starter.formulas()
     features = TfidfVectorizer(analyzer=list).fit_transform(formulas["herbs"])
-    reference = LogisticRegression(alpha=0.1, tol=1e-8, max_iter=1000)
-    reference.fit(features, formulas["labels"].str[0])
+    reference = LogisticRegression(tol=1e-8, max_iter=1000)
+    reference.fit(features, formulas["labels"].str[0], sample_weight=10)
     model = tcm.classifier("linear").fit(formulas.assign(labels=formulas["labels"].str[:1]))
     np.testing.assert_allclose(
         model.predict_proba(formulas), reference.predict_proba(features), atol=0.01

@@ -1,12 +1,14 @@
-"""Planted names and numbers must reach no saved model."""
+"""Planted names and numbers must reach no saved model and no figure."""
 
 import numpy as np
 import pandas as pd
+import papermill
 import pytest
 
 import tcm_lib as tcm
 from tcm_lib.core.privacy import Unlisted, private_names, without_private_names
 from tcm_lib.data.starter import practice_cases
+from tcm_lib.study import project
 from tcm_lib.study.training import train
 
 NAMES = ["欧阳锋", "郭啸靖", "穆念慈", "裘千仞", "Zhang Wuji", "瑛姑"]
@@ -73,3 +75,14 @@ def test_train_leaves_them_out_and_says_so(planted, tmp_path):
         assert leaks(tmp_path / "model") == []
         assert "may identify someone" in str(trained)
         assert not any(piece in str(trained) for piece in PIECES)
+
+
+def test_the_notebook_draws_none_of_them(planted, tmp_path):
+    """Each figure is drawn from the numbers saved beside it. With no threshold, all get in."""
+    parameters = {"file": str(planted), "models": ["ridge"], "support": 0.01, "longest_rule": 2}
+    notebook = project.shipped("notebooks") / "10_your_own_data.ipynb"
+    papermill.execute_notebook(notebook, None, parameters, cwd=tmp_path, progress_bar=False)
+    folder = tmp_path / "runs" / "my-cases"
+    numbers = "".join(path.read_text("utf-8") for path in folder.rglob("*.csv"))
+    assert "甘草" in numbers and (folder / "figures" / "10_symptom_frequency.png").exists()
+    assert [piece for piece in PIECES if piece in numbers] == leaks(folder / "model") == []
