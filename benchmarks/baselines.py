@@ -36,7 +36,7 @@ for name, settings in SETTINGS.items():
     fast = seconds(partial(model.fit, train))
     score = tcm.evaluate(model.rank(test), test)["P@5"]
     slow = published_seconds(model, train)
-    print(f"{name:6} {fast:7.1f} s  {score:.4f}  {slow:6.0f} s, {slow / fast:.0f} times as long")
+    print(f"{name:6} {fast:7.1f} s  {score:.4f}  {slow:6.0f} s, {slow / fast:.1f} times as long")
 
 print(f"\naudit of the benchmark: {seconds(partial(tcm.audit, train, test)):.2f} s")
 for count in (10_000, 100_000):

@@ -3,7 +3,7 @@ import pytest
 import tcm_lib as tcm
 from tcm_lib.data.starter import practice_cases
 from tcm_lib.recommenders.neural import carve_validation
-from tcm_lib.study.search import search, validate, with_settings
+from tcm_lib.study.search import search, validate, validation_history, with_settings
 
 TRAIN = practice_cases(300)
 MODELS = {name: tcm.recommender(name) for name in ("popularity", "ridge")}
@@ -44,3 +44,9 @@ def test_a_dotted_key_keeps_the_rest_of_the_recipe():
 def test_a_bad_space_gets_a_clear_error(spaces, message):
     with pytest.raises(tcm.InputError, match=message):
         search(MODELS, spaces, TRAIN)
+
+
+def test_a_network_is_scored_at_its_best_epoch():
+    model = tcm.recommender("tcmpr", recipe={"epochs": 4})
+    score = validate({"tcmpr": model}, TRAIN).estimate("tcmpr", "NDCG@20").value
+    assert score == pytest.approx(validation_history(model, TRAIN)["NDCG@20"].max())
