@@ -69,9 +69,8 @@ plain_epoch = np.median(np.diff([seconds for _, seconds in plain]))
 
 _, _, our_epoch = our_fit(RECIPES["paper"].changed(epochs=1))
 print(f"\nDevice: {DEVICE}. An epoch at the paper's settings (ours includes compiling):")
-print(
-    f"plain {plain_epoch:.1f} s, ours {our_epoch:.1f} s, {plain_epoch / our_epoch:.1f} times as fast"
-)
+ratio = plain_epoch / our_epoch
+print(f"plain {plain_epoch:.1f} s, ours {our_epoch:.1f} s, {ratio:.1f} times as fast")
 
 for epochs in range(1, 13):
     _, score, seconds = our_fit(RECIPES["fast"].changed(epochs=epochs))

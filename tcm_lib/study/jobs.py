@@ -11,6 +11,8 @@ from threadpoolctl import threadpool_limits
 from tcm_lib.core.cache import cached, key_of, load, store
 from tcm_lib.core.progress import progress
 
+ONE_TENSORFLOW_THREAD = "TF_NUM_INTRAOP_THREADS", "1"  # read at TensorFlow's first operation
+
 
 def run_jobs(jobs: Iterable[partial], workers: int | str = 1, label: str = "fits") -> list[Any]:
     """Each job's result, in order. `workers` is a number of processes or a scheduler's address."""
@@ -29,7 +31,10 @@ def run_jobs(jobs: Iterable[partial], workers: int | str = 1, label: str = "fits
 
 
 def _run(number: int, job: partial) -> tuple[int, Any]:
-    with threadpool_limits(1):  # sums round differently over more threads, and training grows that
+    # Sums round differently over more threads, and training makes that grow. With one thread for
+    # each job, scores do not depend on the number of workers.
+    os.environ.setdefault(*ONE_TENSORFLOW_THREAD)
+    with threadpool_limits(1):
         return number, cached(job.func, *job.args, **job.keywords)
 
 

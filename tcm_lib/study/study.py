@@ -15,7 +15,7 @@ from tcm_lib.evaluation.statistics import Difference
 from tcm_lib.study import models, plots, project
 from tcm_lib.study.comparison import Comparison, Models, compare_on
 from tcm_lib.study.corpora import CaseSet, case_sets
-from tcm_lib.study.jobs import run_jobs
+from tcm_lib.study.jobs import ONE_TENSORFLOW_THREAD, run_jobs
 from tcm_lib.study.outputs import DEMONSTRATION, Outputs
 from tcm_lib.study.params import Params, read_params
 from tcm_lib.study.record import versions
@@ -32,6 +32,7 @@ class Study:
         self.dpi = 200
         self._made: list[str] = []
         os.environ["TCM_DEVICE"] = self.params.device
+        os.environ.setdefault(*ONE_TENSORFLOW_THREAD)
         plots.use_style()
         pd.set_option("display.precision", 4, "display.max_colwidth", None)
 
