@@ -13,7 +13,7 @@ recommender_settings:
   tcmpr: {recipe: {epochs: 30, patience: 0}}
   prdage: {encoder: ngrams, width: 64, recipe: {batch_size: 128, learning_rate: 0.01, epochs: 25}}
 classifier_settings:
-  convnet: {units: 32, recipe: {learning_rate: 0.02, epochs: 5}}
-  recnet: {units: 16, recipe: {learning_rate: 0.03, epochs: 5}}
-  rcnnnet: {units: 16, recipe: {learning_rate: 0.03, epochs: 5}}
-  widedeepnet: {units: 32, recipe: {learning_rate: 0.004, epochs: 5}}
+  convnet: {units: 32, recipe: {learning_rate: 0.02, epochs: 4}}
+  recnet: {units: 16, recipe: {learning_rate: 0.03, epochs: 4}}
+  rcnnnet: {units: 16, recipe: {learning_rate: 0.03, epochs: 4}}
+  widedeepnet: {units: 48, recipe: {learning_rate: 0.004, epochs: 7}}
