@@ -35,7 +35,7 @@ def ledger(claims: list[dict[str, Any]]) -> pd.DataFrame:
         rows.append(
             {
                 "paper": claim["paper"],
-                "claim": claim["claim"],
+                "claim": claim["claim"].rstrip("."),
                 "measure": claim["measure"] + ("" if margin is None else f"; margin ±{margin:g}"),
                 "effect": f"{effect:+,.{digits}f} [{low:+,.{digits}f}, {high:+,.{digits}f}]",
                 "p": "" if margin is not None else "<0.001" if p < 0.001 else f"{p:.3f}",
