@@ -59,9 +59,7 @@ def pretraining():
     runs["our CBOW, 1 thread"] = timed(CBOW(window=WINDOW).fit, train)
     runs["FMh2v, 1 thread"] = timed(FMh2v(window=WINDOW).fit, train)
     runs["FMh2v, whole formula"] = timed(FMh2v().fit, train)
-    print(
-        f"{len(train):,} formulas, window {WINDOW}: seconds, million herbs/s, top-10 accuracy"
-    )
+    print(f"{len(train):,} formulas, window {WINDOW}: seconds, million herbs/s, top-10 accuracy")
     for name, (model, seconds) in runs.items():
         guesses = model.guess(gapped)
         best = guesses.columns.to_numpy()[np.argsort(-guesses.to_numpy(), axis=1)[:, :10]]
