@@ -54,7 +54,7 @@ def from_table(table: Table, report: Report, need: str) -> pd.DataFrame:
     wanted = {name for name, roles in given.items() if table.having(*roles)}
     if need == "herbs" and "herbs" not in wanted:
         wanted |= {"herbs", "group"}
-        cases = []
+        cases: list[Case] = []
         for place in (row.place for row in rows):
             record = patients.masked(texts[place])
             cases += _visits(record, cleaner, table.rows[place], place, keys[place])

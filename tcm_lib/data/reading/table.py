@@ -75,7 +75,8 @@ def find_header(sheet: Sheet, score: Callable[[list[str], list[list[str]]], int]
 def headed(sheet: Sheet, header: int, is_herb_list: Callable[[str], object]) -> Table:
     headings = _headings(sheet, header)
     width, repeated = len(headings), sheet.rows[header]
-    numbers, rows, faults = [], [], {}
+    rows: list[list[str]] = []
+    numbers, faults = [], {}
     for number, row in enumerate(sheet.rows[header + 1 :], start=sheet.first + header + 1):
         first = next(filter(None, row), "")
         if not first or row == repeated:
