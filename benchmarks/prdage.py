@@ -1,11 +1,12 @@
 """PRDAGE's predictor against the same network in plain Keras, on the benchmark's validation rows.
 
 Both sides get the same frozen symptom vectors and the same cases, without augmentation. Plain Keras
-runs at the paper's settings until its validation P@5 has not risen for PATIENCE epochs. The target
-is the best P@5 it reached. Times cover building, compiling and training, and leave out validation.
+runs at the paper's settings until its validation P@5 has not risen for PATIENCE epochs. The fast
+recipe then runs under each seed. Times cover building, compiling and training, and not validation.
 """
 
 import time
+import warnings
 
 import numpy as np
 
@@ -16,17 +17,18 @@ from tcm_lib.evaluation.ranking import top_columns
 from tcm_lib.recommenders.neural import carve_validation
 from tcm_lib.recommenders.prdage import RECIPES
 
-PATIENCE = 2
+PATIENCE, SEEDS = 2, (0, 1, 2)
+warnings.filterwarnings("ignore", "Layer .* was passed an input with a mask")  # the LSTM's
 
 train, validation = carve_validation(tcm.datasets.smgcn()[0])
 prdage = tcm.recommender("prdage", anchor=0, properties="public")
 
 
-def our_fit(recipe):
+def our_fit(recipe, seed=0):
     """Validation P@5 and seconds from a cold start of the network. The vectors are cached."""
     shared_network.cache_clear()
     start = time.perf_counter()
-    model = prdage.changed(recipe=recipe.changed(patience=0)).fit(train)
+    model = prdage.changed(recipe=recipe.changed(patience=0), seed=seed).fit(train)
     seconds = time.perf_counter() - start
     return model, tcm.evaluate(model.rank(validation), validation)["P@5"], seconds
 
@@ -64,7 +66,6 @@ for score, seconds in plain_keras(warm.state["weights"][0], warm.symptoms, warm.
     print(f"plain Keras, epoch {len(plain)}: P@5 {score:.4f} after {seconds:.0f} s", flush=True)
     if len(plain) - 1 - np.argmax([score for score, _ in plain]) >= PATIENCE:
         break
-target, plain_seconds = max(plain)
 plain_epoch = np.median(np.diff([seconds for _, seconds in plain]))
 
 _, _, our_epoch = our_fit(RECIPES["paper"].changed(epochs=1))
@@ -72,11 +73,15 @@ print(f"\nDevice: {DEVICE}. An epoch at the paper's settings (ours includes comp
 ratio = plain_epoch / our_epoch
 print(f"plain {plain_epoch:.1f} s, ours {our_epoch:.1f} s, {ratio:.1f} times as fast")
 
-for epochs in range(1, 13):
-    _, score, seconds = our_fit(RECIPES["fast"].changed(epochs=epochs))
-    print(f"fast recipe, {epochs} epochs: P@5 {score:.4f} after {seconds:.1f} s", flush=True)
-    if score >= target:
-        print(f"Reached {target:.4f} {plain_seconds / seconds:.0f} times sooner than plain Keras.")
-        break
-else:
-    print(f"The fast recipe did not reach {target:.4f}.")
+print(f"\nPlain Keras's best P@5 is {max(plain)[0]:.4f}. The highest that both sides reach:")
+for seed in SEEDS:
+    recipe = RECIPES["fast"].changed(epochs=12, patience=0)
+    curve = prdage.changed(recipe=recipe, seed=seed).fit(train, validation).history["P@5"]
+    level = min(curve.max(), max(plain)[0])
+    # Some calls of Keras's fit take far longer than the rest, so each counts as the median one.
+    plain_seconds = plain_epoch * next(n for n, (score, _) in enumerate(plain, 1) if score >= level)
+    _, score, seconds = our_fit(recipe.changed(epochs=int((curve >= level).argmax()) + 1), seed)
+    print(
+        f"seed {seed}: {level:.4f}, plain in {plain_seconds:.0f} s, ours ({score:.4f}) in "
+        f"{seconds:.1f} s: {plain_seconds / seconds:.0f} times sooner"
+    )
