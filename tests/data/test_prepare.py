@@ -237,3 +237,13 @@ def test_any_remark_survives_writing(tmp_path_factory, remark, suffix):
     write_table(pd.DataFrame({"herbs": [["桂枝", "白芍"]], "remark": [remark]}), path)
     found = tcm.read_cases(path)["remark"][0]
     assert found == remark or "某" in found  # what looks like an e-mail address is masked
+
+
+def test_a_calculation_is_never_read_as_codes(tmp_path):
+    (tmp_path / "a.csv").write_text("症状,处方\n头痛,=1+1\n=A2+7,桂枝\n发热,甘草\n", "utf-8")
+    cases, report = prepare_cases(tmp_path / "a.csv")
+    assert cases[["symptoms", "herbs"]].to_numpy().tolist() == [
+        [[], ["桂枝"]],
+        [["发热"], ["甘草"]],
+    ]
+    assert "spreadsheet calculation" in str(report) and "=A2+7" in str(report)

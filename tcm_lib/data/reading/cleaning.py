@@ -19,6 +19,7 @@ from tcm_lib.text.symptoms import Symptom, parse_symptoms
 _BETWEEN_FORMULAS = re.compile(r"\s*[+、,;/]\s*|(?<=[汤散丸饮丹煎方])\s*[合 ]\s*")
 _MODIFIED = re.compile(r"(?<=..)\(?(?:加减|加味|化裁|出入)\)?$")
 _DIGITS = re.compile(r"\d\d\d\d")
+_CALCULATION = re.compile(r"\s*=[ -~]+")  # whose numbers would pass for codes
 _REMEMBERED_CELLS = 1 << 15
 
 
@@ -76,7 +77,9 @@ class Cleaner:
         return [list(herbs), list(doses), list(units), list(processing)]
 
     def symptoms(self, cells: Sequence[str]) -> list[str]:
-        complaint = parse_symptoms("\n".join(cells), self.symptom_names)
+        self.report.ignored.update(filter(_CALCULATION.fullmatch, cells))
+        written = "\n".join(cell for cell in cells if not _CALCULATION.fullmatch(cell))
+        complaint = parse_symptoms(written, self.symptom_names)
         findings = [f for f in complaint.findings if f.known or not self._is_private(f.written)]
         self._findings.update(findings)
         self.report.ignored.update(complaint.ignored)
@@ -112,6 +115,8 @@ class Cleaner:
 
     def _read_cell(self, cell: HerbCell, previous: tuple[str, ...]) -> Prescription:
         text, doses, units, processing = cell
+        if _CALCULATION.fullmatch(text):
+            return Prescription(problem="a spreadsheet calculation stands in place of herbs")
         if _DIGITS.search(text):  # a phone number would pass for a dose
             text = PRIVATE_NUMBER.sub(" ", normalise(text))
         found = parse_composition(text, self.herb_names, self.formulas, previous)
