@@ -14,7 +14,7 @@ from tcm_lib.core.framework import keras
 from tcm_lib.data.pretraining import pretraining_corpus
 from tcm_lib.embeddings.herb2vec import CBOW, FMh2v
 from tcm_lib.evaluation.classification import score_labels
-from tcm_lib.study.hidden_herbs import hide
+from tcm_lib.study.experiments.hidden_herbs import hide
 
 os.environ["TCM_QUIET"] = "1"
 WINDOW = 3

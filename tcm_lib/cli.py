@@ -17,7 +17,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for module in pkgutil.iter_modules(commands.__path__):
-    app.command()(getattr(import_module(f"{commands.__name__}.{module.name}"), module.name))
+    if not module.name.startswith("_"):
+        app.command()(getattr(import_module(f"{commands.__name__}.{module.name}"), module.name))
 
 
 def main() -> None:

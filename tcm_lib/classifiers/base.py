@@ -36,10 +36,6 @@ class Classifier(Model):
         return self._understands([herb])
 
     @cached_property
-    def herbs(self) -> Vocabulary:
-        return Vocabulary(self.state["herbs"])
-
-    @cached_property
     def labels(self) -> Vocabulary:
         return Vocabulary(self.state["labels"])
 
@@ -61,17 +57,9 @@ class Classifier(Model):
         """
         return self.state.get("threshold", 1 / 3)
 
-    @property
-    def parameter_count(self) -> int:
-        """How many numbers training adjusts."""
-        return self.state.get("parameter_count", 0)
-
     def fit(self, formulas: pd.DataFrame) -> Self:
         """Learn from a table whose `herbs` and `labels` columns hold lists of names."""
-        draft = self.changed()  # a fit that fails or is interrupted leaves this model as it was
-        formulas = draft._start(formulas)
-        learned = draft._learn(formulas)
-        return self.restore(draft.state | learned)
+        return self._fit_with(lambda draft: draft._learn(draft._start(formulas)))
 
     def _start(self, formulas: pd.DataFrame) -> pd.DataFrame:
         formulas = _labelled(with_lists(without_private_names(formulas), "herbs", "labels"))

@@ -9,7 +9,7 @@ from pydantic import Field, PositiveFloat, PositiveInt, field_validator
 from scipy.special import expit, softmax
 
 from tcm_lib.classifiers.base import Classifier
-from tcm_lib.core.batches import by_length, trimmed
+from tcm_lib.core.batches import by_length, capped_size, shortest_first, trimmed
 from tcm_lib.core.errors import InputError
 from tcm_lib.core.model import State
 from tcm_lib.core.recipe import Recipe
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from tcm_lib.core.training import Batch, Network
 
 ROWS_STEP = 512  # tables grow in steps, so that folds share one compiled network
-FEWEST_BATCHES = 12  # an epoch of a small data set would otherwise be a step or two
 PREDICTED_AT_ONCE = 256
 
 
@@ -78,9 +77,7 @@ class NeuralClassifier(Classifier):
 
     def fit(self, formulas: pd.DataFrame, validation: pd.DataFrame | None = None) -> Self:
         """Train for the recipe's epochs. Given `validation` rows, keep the epoch best on those."""
-        draft = self.changed()
-        learned = draft._learn(draft._start(formulas), validation)
-        return self.restore(draft.state | learned)
+        return self._fit_with(lambda draft: draft._learn(draft._start(formulas), validation))
 
     def _learn(self, formulas: pd.DataFrame, validation: pd.DataFrame | None = None) -> State:
         from tcm_lib.core.losses import sigmoid_cross_entropy, softmax_cross_entropy
@@ -88,15 +85,16 @@ class NeuralClassifier(Classifier):
         if self.vectors is not None:
             self._adopt_pretrained_herbs(self.vectors)
         herbs = self.herbs.padded(formulas["herbs"])
-        targets = self.labels.matrix(formulas["labels"]).toarray()
+        targets = self.labels.matrix(formulas["labels"])
         lengths = np.count_nonzero(herbs, axis=1)
-        size = min(self.recipe.batch_size, -(-len(herbs) // FEWEST_BATCHES))
+        size = capped_size(self.recipe.batch_size, len(herbs))
 
         def batches(rng: np.random.Generator) -> Iterator["Batch"]:
             for rows in by_length(lengths, size, rng):
                 # The last, short batch counts for less.
                 weights = np.full(len(rows), len(rows) / size, np.float32)
-                yield thinned(trimmed(herbs[rows]), self.herb_dropout, rng), targets[rows], weights
+                inputs = thinned(trimmed(herbs[rows]), self.herb_dropout, rng)
+                yield inputs, targets[rows].toarray(), weights
 
         def validate() -> dict[str, float]:
             assert validation is not None
@@ -122,9 +120,8 @@ class NeuralClassifier(Classifier):
 
     def _probabilities(self, formulas: list[list[str]]) -> np.ndarray:
         network, herbs = self._loaded_network(), self.herbs.padded(formulas)
-        order = np.argsort(np.count_nonzero(herbs, axis=1), kind="stable")
         logits = np.empty((len(herbs), len(self.labels)), np.float32)
-        for rows in np.split(order, range(PREDICTED_AT_ONCE, len(order), PREDICTED_AT_ONCE)):
+        for rows in shortest_first(herbs, PREDICTED_AT_ONCE):
             logits[rows] = network.predict(trimmed(herbs[rows]))
         return expit(logits) if self.multi_label else softmax(logits, axis=1)
 

@@ -11,6 +11,6 @@ def efficacy(
     ] = None,
 ) -> None:
     """Predict a formula's efficacy from its herbs."""
-    from tcm_lib.study.efficacy_answer import answer
+    from tcm_lib.study.console.efficacy import answer
 
     print(answer(" ".join(formula), model))

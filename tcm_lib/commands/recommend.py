@@ -1,17 +1,15 @@
-"""tcm recommend"""
-
 import gc
 from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-Texts = list[str] | None
+from tcm_lib.commands import _options as options
 
 
 def recommend(
     words: Annotated[
-        Texts, Argument(metavar="SYMPTOMS", help="A list or a sentence: 发热 恶寒 无汗.")
+        options.Texts, Argument(metavar="SYMPTOMS", help="A list or a sentence: 发热 恶寒 无汗.")
     ] = None,
     model: Annotated[
         Path | None, Option("--model", "-m", help="A saved model. Without one, the starter corpus.")
@@ -22,13 +20,13 @@ def recommend(
         Literal["csv", "json"] | None, Option("--format", help="Print this, not text for people.")
     ] = None,
     out: Annotated[Path | None, Option("--out", "-o", help="A .csv, .xlsx or .json file.")] = None,
-    symptoms: Annotated[Texts, Option(help="The file's column of symptoms.")] = None,
-    text: Annotated[str | None, Option(help="The file's column of narratives.")] = None,
-    sheet: Annotated[str | None, Option(help="The sheet of a workbook.")] = None,
-    aliases: Annotated[Path | None, Option(help="Your written and standard names.")] = None,
+    symptoms: options.Symptoms = None,
+    text: options.Narrative = None,
+    sheet: options.Sheet = None,
+    aliases: options.Aliases = None,
 ) -> None:
     """Rank herbs for symptoms, with reasons and safety flags. Research output, without doses."""
-    from tcm_lib.study.answering import answer
+    from tcm_lib.study.console.recommending import answer
 
     gc.set_threshold(1_000_000)  # a large file makes millions of small lists, and no cycles
     columns = {"symptoms": symptoms, "text": text, "sheet": sheet, "aliases": aliases}

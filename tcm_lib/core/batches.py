@@ -3,6 +3,7 @@
 import numpy as np
 
 POOL = 16  # batches sorted together: more pads less, fewer keeps batches closer to random
+FEWEST_BATCHES = 12  # an epoch of a small data set would otherwise be a step or two
 
 
 def shuffled(count: int, size: int, rng: np.random.Generator) -> list[np.ndarray]:
@@ -18,6 +19,17 @@ def by_length(lengths: np.ndarray, size: int, rng: np.random.Generator) -> list[
             pool[np.argsort(lengths[pool], kind="stable")], range(size, len(pool), size)
         )
     return [batches[i] for i in rng.permutation(len(batches))]
+
+
+def shortest_first(padded: np.ndarray, size: int) -> list[np.ndarray]:
+    """Row numbers in batches of like length, for predicting."""
+    order = np.argsort(np.count_nonzero(padded, axis=1), kind="stable")
+    return np.split(order, range(size, len(order), size))
+
+
+def capped_size(size: int, count: int) -> int:
+    """A batch size that cuts `count` rows into at least `FEWEST_BATCHES`."""
+    return min(size, -(-count // FEWEST_BATCHES))
 
 
 def trimmed(padded: np.ndarray) -> np.ndarray:

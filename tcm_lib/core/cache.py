@@ -3,6 +3,8 @@
 import hashlib
 import pickle
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -21,26 +23,34 @@ def cached(function: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Res
 
     A call that involves outside code is never cached, because its edits would go unnoticed.
     """
-    key = key_of(function, *args, **kwargs)
+    call = partial(function, *args, **kwargs)
+    return cached_under(key_of(call), call)
+
+
+def cached_under(key: str | None, call: Callable[[], Result]) -> Result:
+    """`cached`, for a call whose `key_of` is already known."""
     if key is None:
-        return function(*args, **kwargs)
+        return call()
     path = _entry(key)
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_suffix(".lock")):  # a second run waits instead of repeating the work
-        try:
+        with suppress(KeyError):
             return load(key)
-        except KeyError:
-            pass
-        result = function(*args, **kwargs)
+        result = call()
         store(key, result)
         return result
 
 
-def key_of(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> str | None:
+def key_of(call: partial) -> str | None:
+    arguments = [call.args, sorted(call.keywords.items())]
     try:
-        return fingerprint([function, args, sorted(kwargs.items()), environment(), chosen_device()])
+        return fingerprint([call.func, *arguments, environment(), chosen_device()])
     except Untracked:
         return None
+
+
+def entry_count() -> int:
+    return sum(1 for _ in (cache_folder() / "results").glob("[!.]*.pickle"))
 
 
 def load(key: str) -> Any:

@@ -38,7 +38,7 @@ with _native_logs_hidden():
     import keras
     from keras import ops
 
-__all__ = ["DEVICE", "ON_TENSORFLOW", "keras", "ops"]
+__all__ = ["DEVICE", "ON_TENSORFLOW", "check_device", "keras", "ops"]
 
 logging.getLogger("tensorflow").setLevel(logging.ERROR)
 ON_TENSORFLOW = keras.backend.backend() == "tensorflow"
@@ -53,5 +53,14 @@ def _has_gpu() -> bool:
 
 
 DEVICE = "gpu" if _has_gpu() else "cpu"
-if chosen_device() == "gpu" and DEVICE != "gpu":
-    raise InputError("The device is set to 'gpu', but Keras finds none. Use 'auto' or 'cpu'.")
+
+
+def check_device() -> None:
+    """Refuse to go on anywhere but on the chosen device."""
+    if (chosen := chosen_device()) == "gpu" and DEVICE == "cpu":
+        raise InputError("The device is set to 'gpu', but Keras finds none. Use 'auto' or 'cpu'.")
+    if chosen == "cpu" and DEVICE == "gpu":
+        raise InputError("Keras is already on the GPU. To use the CPU, restart the kernel first.")
+
+
+check_device()

@@ -1,6 +1,7 @@
 """What recommenders and classifiers share: checked settings, fitted state and saving."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Self
@@ -8,6 +9,7 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, NonNegativeInt, PrivateAttr, ValidationError
 
 from tcm_lib.core.errors import InputError, unknown
+from tcm_lib.core.vocabulary import Vocabulary
 
 State = dict[str, Any]
 
@@ -51,6 +53,21 @@ class Model(Settings):
         if self._state is None:
             raise InputError(f"This {type(self).__name__} model is not fitted yet: call fit first.")
         return self._state
+
+    @cached_property
+    def herbs(self) -> Vocabulary:
+        return Vocabulary(self.state["herbs"])
+
+    @property
+    def parameter_count(self) -> int:
+        """How many numbers training adjusts."""
+        return self.state.get("parameter_count", 0)
+
+    def _fit_with(self, learn: Callable[[Self], State]) -> Self:
+        """Learn in a copy, so that a fit that fails or is interrupted leaves this model whole."""
+        draft = self.changed()
+        learned = learn(draft)
+        return self.restore(draft.state | learned)
 
     def restore(self, state: State) -> Self:
         """Take on a fitted state, forgetting whatever was derived from an earlier one."""

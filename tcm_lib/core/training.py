@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from tcm_lib.core.errors import InputError
-from tcm_lib.core.framework import keras
+from tcm_lib.core.framework import check_device, keras
 from tcm_lib.core.progress import progress
 from tcm_lib.core.recipe import Recipe
 from tcm_lib.core.steps import Adam, prediction_step, training_step
@@ -71,6 +71,7 @@ class Network:
         `batches` gives one epoch. `loss` is a module-level function from targets and outputs to a
         value per row. With `validate`, the epoch whose first score is highest is the one kept.
         """
+        check_device()  # the choice may have changed since Keras loaded
         self._restart_optimizer(loss, recipe)
         rng = np.random.default_rng(seed)
         history: History = []

@@ -9,16 +9,25 @@ import pandas as pd
 from tcm_lib.core.errors import InputError
 
 ONLY_CODES = re.compile(rb"\s*\d[\d\s]*")
+CODES_AND_MARKS = re.compile(rb'[\s",;]*\d[\d\s",;]*')
 KINDS = ("symptoms", "herbs")
 
 
 def is_coded(path: Path) -> bool:
     """Whether the file's first line holds nothing but numbers and white space."""
+    return any(map(ONLY_CODES.fullmatch, _first_lines(path)[:1]))
+
+
+def is_nearly_coded(path: Path) -> bool:
+    """Whether some early line holds only numbers, though perhaps quoted or under a title."""
+    return any(map(CODES_AND_MARKS.fullmatch, _first_lines(path)))
+
+
+def _first_lines(path: Path) -> list[bytes]:
     if not path.is_file():
-        return False
+        return []
     with path.open("rb") as file:
-        start = file.read(4096).removeprefix(BOM_UTF8).lstrip()
-    return bool(ONLY_CODES.fullmatch(start.partition(b"\n")[0]))
+        return file.read(4096).removeprefix(BOM_UTF8).lstrip().splitlines()
 
 
 def read_coded(path: Path) -> pd.DataFrame:

@@ -1,8 +1,10 @@
 """Tables written so that Excel shows them correctly and never runs a cell as a formula."""
 
 import csv
+import io
 import math
 import re
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -41,6 +43,12 @@ def print_csv(table: pd.DataFrame, file: TextIO) -> None:
     )
 
 
+def utf8_stdout() -> TextIO:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows would not be UTF-8
+        sys.stdout.reconfigure(encoding="utf-8")
+    return sys.stdout
+
+
 def unescaped(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
@@ -74,6 +82,10 @@ def check_destination(path: Path, *inputs: Path | None) -> None:
     """Refuse, before any work is done, a path that we cannot or must not write."""
     if path.suffix.lower() not in (".csv", ".xlsx") or path.is_dir():
         raise InputError(f"Cannot write '{path}': name a file that ends in .csv or .xlsx.")
+    check_not_read(path, *inputs)
+
+
+def check_not_read(path: Path, *inputs: Path | None) -> None:
     if path.exists() and any(read and read.exists() and path.samefile(read) for read in inputs):
         raise InputError(f"'{path}' is being read, and is never overwritten. Choose another name.")
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import Field, PositiveInt
 
-from tcm_lib.core.batches import by_length, trimmed
+from tcm_lib.core.batches import by_length, capped_size, shortest_first, trimmed
 from tcm_lib.core.errors import InputError
 from tcm_lib.core.model import State
 from tcm_lib.core.recipe import Recipe
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from tcm_lib.core.training import Batch, Network
 
 MOST_MASKED = 3
-FEWEST_BATCHES = 12
 GUESSED_AT_ONCE = 256
 
 
@@ -34,7 +33,7 @@ class BERT(Pretrained):
         if self.width % self.heads:
             raise InputError(f"The width, {self.width}, must be a multiple of {self.heads} heads.")
         lengths = np.count_nonzero(formulas, axis=1)
-        size = min(self.recipe.batch_size, -(-len(formulas) // FEWEST_BATCHES))
+        size = capped_size(self.recipe.batch_size, len(formulas))
 
         def batches(rng: np.random.Generator) -> Iterator["Batch"]:
             for rows in by_length(lengths, size, rng):
@@ -53,9 +52,7 @@ class BERT(Pretrained):
         network.weights = self.state["weights"]
         formulas[np.arange(len(places)), places] = len(self.herbs) + 1
         scores = np.empty((len(places), len(self.herbs)), np.float32)
-        order = np.argsort(np.count_nonzero(formulas, axis=1), kind="stable")
-        for start in range(0, len(order), GUESSED_AT_ONCE):
-            rows = order[start : start + GUESSED_AT_ONCE]
+        for rows in shortest_first(formulas, GUESSED_AT_ONCE):
             herbs = trimmed(formulas[rows])
             chosen = np.arange(len(rows)) * herbs.shape[1] + places[rows]
             scores[rows] = network.predict((herbs, chosen.astype(np.int32)))

@@ -1,7 +1,6 @@
 """What the pretraining models share: they learn herb vectors by guessing a hidden herb."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -33,10 +32,6 @@ class Pretrained(Model):
         """A score per row and herb. Each row's entry at its place is to be ignored."""
         raise NotImplementedError
 
-    @cached_property
-    def herbs(self) -> Vocabulary:
-        return Vocabulary(self.state["herbs"])
-
     @property
     def vectors(self) -> pd.DataFrame:
         """A row per herb, commonest first."""
@@ -57,10 +52,8 @@ class Pretrained(Model):
             raise InputError(
                 f"Pretraining takes {MAX_HERBS:,} herbs at most, and {MAX_LENGTH} a formula."
             )
-        draft = self.changed().restore(
-            {"herbs": counts.index.tolist(), "counts": counts.to_numpy()}
-        )
-        return self.restore(draft.state | draft._learn(draft.herbs.padded(rows)))
+        known = {"herbs": counts.index.tolist(), "counts": counts.to_numpy()}
+        return self._fit_with(lambda draft: draft._learn(draft.restore(known).herbs.padded(rows)))
 
     def guess(self, formulas: Iterable[Sequence[str]]) -> pd.DataFrame:
         """A score for each herb as the filling of each formula's "?". Unknown herbs are skipped."""

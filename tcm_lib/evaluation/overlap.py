@@ -8,7 +8,7 @@ from tcm_lib.core.vocabulary import Vocabulary
 
 NEAR_COPY = 0.8  # Jaccard similarity from which two prescriptions count as near copies
 CELLS = 4_000_000  # similarities held in memory at once
-Sets = Sequence[Sequence[str]]
+Sets = Sequence[Sequence[str]] | np.ndarray
 
 
 def jaccard_blocks(queries: Sets, references: Sets) -> Iterator[np.ndarray]:

@@ -40,7 +40,7 @@ def _clusters(prescriptions: np.ndarray) -> np.ndarray:
     """Each prescription joins the most similar of a random sample, or stays alone if none is."""
     count = min(ceil(len(prescriptions) / CLUSTER_SIZE), MAX_CLUSTERS)
     centres = np.random.default_rng(0).choice(prescriptions, count, replace=False)
-    found, similarity = nearest(prescriptions, centres)  # type: ignore[arg-type]
+    found, similarity = nearest(prescriptions, centres)
     alone, _ = pd.factorize(np.fromiter(map(frozenset, prescriptions), object))
     return np.where(similarity > 0, found, count + alone)
 

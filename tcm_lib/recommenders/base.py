@@ -37,25 +37,14 @@ class Recommender(Model):
     def symptoms(self) -> Vocabulary:
         return Vocabulary(self.state["symptoms"])
 
-    @cached_property
-    def herbs(self) -> Vocabulary:
-        return Vocabulary(self.state["herbs"])
-
     @property
     def base_rates(self) -> np.ndarray:
         """The share of training cases that hold each herb."""
         return self.state["base_rates"]
 
-    @property
-    def parameter_count(self) -> int:
-        """How many numbers training adjusts."""
-        return self.state.get("parameter_count", 0)
-
     def fit(self, cases: pd.DataFrame) -> Self:
         """Learn from a table whose `symptoms` and `herbs` columns hold lists of names."""
-        draft = self.changed()  # a fit that fails or is interrupted leaves this model as it was
-        cases = draft._start(cases)
-        return self.restore(draft.state | draft._learn(cases))
+        return self._fit_with(lambda draft: draft._learn(draft._start(cases)))
 
     def _start(self, cases: pd.DataFrame) -> pd.DataFrame:
         cases = with_lists(without_private_names(cases), "symptoms", "herbs")

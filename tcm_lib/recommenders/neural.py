@@ -55,9 +55,9 @@ class NeuralRecommender(Recommender):
         """
         if validation is None:
             return super().fit(cases)
-        draft = self.changed()
-        cases = draft._start(cases)
-        return self.restore(draft.state | draft._train(cases, self.recipe, validation))
+        return self._fit_with(
+            lambda draft: draft._train(draft._start(cases), self.recipe, validation)
+        )
 
     def _learn(self, cases: pd.DataFrame) -> State:
         usable = cases[cases["herbs"].map(bool) & cases["symptoms"].map(bool)]

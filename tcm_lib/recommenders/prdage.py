@@ -8,7 +8,7 @@ import pandas as pd
 from pydantic import NonNegativeInt, PositiveInt, field_validator
 from scipy import special
 
-from tcm_lib.core.batches import by_length, shuffled, trimmed
+from tcm_lib.core.batches import by_length, shortest_first, shuffled, trimmed
 from tcm_lib.core.cache import cached
 from tcm_lib.core.recipe import Recipe
 from tcm_lib.data.encoder import DEFAULT_ENCODER, encoder_identity
@@ -32,7 +32,7 @@ class SequenceRecipe(Recipe):
 RECIPES = {
     "paper": SequenceRecipe(batch_size=8, learning_rate=1e-4, beta_2=0.99, patience=10),
     "fast": SequenceRecipe(
-        batch_size=64, learning_rate=2e-3, beta_2=0.99, patience=2, averaging=0.5, grouped=True
+        batch_size=64, learning_rate=1e-3, beta_2=0.99, patience=2, averaging=0.5, grouped=True
     ),
 }
 
@@ -119,9 +119,8 @@ class PRDAGE(NeuralRecommender):
 
     def _predict(self, network: "Network", cases: pd.DataFrame) -> np.ndarray:
         ids = self.symptoms.padded(cases["symptoms"])
-        order = np.argsort(np.count_nonzero(ids, axis=1), kind="stable")
         logits = np.empty((len(ids), len(self.herbs)), np.float32)
-        for batch in np.split(order, range(PREDICTION_BATCH, len(ids), PREDICTION_BATCH)):
+        for batch in shortest_first(ids, PREDICTION_BATCH):
             logits[batch] = network.predict(trimmed(ids[batch]))
         return (
             special.softmax(logits, axis=1) if self.output == "softmax" else special.expit(logits)

@@ -12,7 +12,7 @@ import pandas as pd
 from tcm_lib.core.columns import with_lists
 from tcm_lib.core.errors import InputError
 from tcm_lib.core.model import State
-from tcm_lib.data.coded import is_coded, read_coded
+from tcm_lib.data.coded import is_coded, is_nearly_coded, read_coded
 from tcm_lib.evaluation.near_copies import has_near_copy
 from tcm_lib.evaluation.ranking import evaluate
 from tcm_lib.recommenders.base import Recommender
@@ -127,7 +127,15 @@ def _read(cases: Cases) -> pd.DataFrame:
         return read_coded(Path(cases))
     from tcm_lib.data.readers import read_cases
 
-    return read_cases(cases)
+    try:
+        return read_cases(cases)
+    except InputError as error:
+        if not is_nearly_coded(Path(cases)):
+            raise
+        raise InputError(
+            f"{error} If it is id-coded, keep only lines of symptom ids, one tab, then herb ids, "
+            "or put the headings 'symptoms' and 'herbs' over its two columns."
+        ) from None
 
 
 def _sets(cases: pd.DataFrame) -> dict[str, pd.Series]:

@@ -1,72 +1,51 @@
-"""Recommenders side by side on the same cases, with intervals and paired tests."""
+"""Recommenders side by side on the same cases."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
-from typing import Any
+from itertools import chain, islice
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from tcm_lib.core.columns import with_lists
-from tcm_lib.core.errors import InputError, unknown
+from tcm_lib.core.errors import InputError
 from tcm_lib.evaluation.ranking import DEPTH, HEADLINE, Evaluation, headline
 from tcm_lib.evaluation.splits import groups
-from tcm_lib.evaluation.statistics import Difference, Estimate, estimate, holm, paired
-from tcm_lib.study.fits import fit_and_score, seeded
-from tcm_lib.study.jobs import run_jobs
-from tcm_lib.study.models import recommender
+from tcm_lib.study.fitting.fits import Cost, fit_and_score, seeded
+from tcm_lib.study.fitting.jobs import run_jobs
+from tcm_lib.study.models import Models, labelled_recommenders
+from tcm_lib.study.scoreboard import Scoreboard
 
-Models = Mapping[str, Any] | Iterable[str]
+Scored = tuple[dict[str, Evaluation], Cost]
 
 
-@dataclass(frozen=True, repr=False)
-class Comparison:
+class Comparison(Scoreboard):
     """Each model's evaluation under each seed, on one test set."""
 
     runs: dict[str, list[Evaluation]]
-    groups: np.ndarray  # test cases that the bootstrap draws together
-    costs: pd.DataFrame  # a row per model and seed
+    _statistic = staticmethod(headline)
 
-    def estimate(self, model: str, metric: str = "P@5") -> Estimate:
-        return estimate(self._parts(model, metric), self.groups, headline)
-
-    def difference(self, model: str, other: str, metric: str = "P@5") -> Difference:
-        """`model` minus `other`, paired by case. The p-value is not yet corrected."""
-        return paired(self._parts(model, metric), self._parts(other, metric), self.groups, headline)
-
-    def scores(self, metrics: Iterable[str] = HEADLINE) -> pd.DataFrame:
-        """Means over seeds: a row per model and a column per metric."""
-        return pd.DataFrame(
-            {
-                metric: [np.mean([run[metric] for run in runs]) for runs in self.runs.values()]
-                for metric in metrics
-            },
-            index=pd.Index(self.runs, name="model"),
+    @classmethod
+    def of(cls, scored: Mapping[str, list[Scored]], name: str, test: pd.DataFrame) -> "Comparison":
+        """From each model's results of `fit_and_score`, for the test set of that name."""
+        runs = {label: [tests[name] for tests, _ in fits] for label, fits in scored.items()}
+        costs = pd.DataFrame(
+            {"model": label, "seed": seed, **cost._asdict()}
+            for label, fits in scored.items()
+            for seed, (_, cost) in enumerate(fits)
         )
+        return cls(runs, groups(test), costs)
 
-    def intervals(self, metrics: Iterable[str] = HEADLINE) -> pd.DataFrame:
-        """A row per model and metric, with the value and its 95% interval."""
-        rows = [(m, metric, *self.estimate(m, metric)) for metric in metrics for m in self.runs]
-        return pd.DataFrame(rows, columns=["model", "metric", *Estimate._fields])
+    @property
+    def metrics(self) -> Sequence[str]:
+        return HEADLINE
 
     def curves(self, names: Iterable[str] = ("P", "R", "F1")) -> pd.DataFrame:
         """`intervals` at every K, with the metric's name and K in columns of their own."""
         table = self.intervals([f"{name}@{k}" for name in names for k in range(1, DEPTH + 1)])
         name, k = table["metric"].str.split("@", expand=True).T.to_numpy()
         return table.assign(metric=name, K=k.astype(int))
-
-    def tests(self, against: str | None = None, metrics: Iterable[str] = ("P@5",)) -> pd.DataFrame:
-        """Every other model minus one (the first by default), Holm-corrected over the table."""
-        against = against or next(iter(self.runs))
-        rows = [
-            (model, against, metric, *self.difference(model, against, metric))
-            for metric in metrics
-            for model in self.runs
-            if model != against
-        ]
-        table = pd.DataFrame(rows, columns=["model", "against", "metric", *Difference._fields])
-        return table.assign(p=holm(table["p"]))
 
     @property
     def per_case(self) -> pd.DataFrame:
@@ -87,13 +66,20 @@ class Comparison:
         }
         return Comparison(runs, self.groups[mask], self.costs)
 
-    def _parts(self, model: str, metric: str) -> np.ndarray:
-        if model not in self.runs:
-            raise unknown("model", model, self.runs)
-        return np.stack([run.parts(metric) for run in self.runs[model]])
+    def _repeats(self, model: str) -> list[Evaluation]:
+        return self.runs[model]
 
     def __repr__(self) -> str:
         return self.scores().round(4).to_string()
+
+
+class Experiment(NamedTuple):
+    """Models to fit on the same rows, and to score on each of several test sets."""
+
+    models: Models
+    train: pd.DataFrame
+    tests: Mapping[str, pd.DataFrame]
+    fit_options: Mapping[str, Any] = {}
 
 
 def compare(
@@ -104,46 +90,36 @@ def compare(
     A model is one of our names, `module:Class`, or any class or object with `fit(cases)` and
     `scores(symptom_lists)`. Pass a list of names, or a mapping from labels to models.
     """
-    return compare_on(models, train, {"test": test}, seeds, workers)["test"]
+    [comparisons] = compare_all([Experiment(models, train, {"test": test})], seeds, workers)
+    return comparisons["test"]
 
 
-def compare_on(
-    models: Models,
-    train: pd.DataFrame,
-    tests: dict[str, pd.DataFrame],
-    seeds: int = 3,
-    workers: int | str = 1,
-    **fit_options: Any,
-) -> dict[str, Comparison]:
-    """`compare` on several test sets, from the same fits."""
-    labelled = models if isinstance(models, Mapping) else {name: name for name in models}
-    if not labelled or seeds < 1:
-        raise InputError("A comparison needs at least one model and one seed.")
-    tests = {name: with_lists(test, "symptoms", "herbs") for name, test in tests.items()}
+def compare_all(
+    experiments: Iterable[Experiment], seeds: int = 3, workers: int | str = 1
+) -> list[dict[str, Comparison]]:
+    """A comparison per experiment and test set. All the fits share one queue, so none waits."""
+    if seeds < 1:
+        raise InputError("A comparison needs at least one seed.")
+    plans = [_plan(experiment, seeds) for experiment in experiments]
+    queue = chain.from_iterable(own for jobs, _ in plans for own in jobs.values())
+    results, comparisons = iter(run_jobs(queue, workers)), []
+    for jobs, tests in plans:
+        scored = {label: list(islice(results, seeds)) for label in jobs}
+        comparisons.append({name: Comparison.of(scored, name, tests[name]) for name in tests})
+    return comparisons
+
+
+def _plan(
+    experiment: Experiment, seeds: int
+) -> tuple[dict[str, list[partial]], dict[str, pd.DataFrame]]:
+    """Each model's job under each seed, and the checked test sets."""
+    models, train, tests, options = experiment
+    checked = {name: with_lists(test, "symptoms", "herbs") for name, test in tests.items()}
     jobs = {
-        (label, seed): partial(
-            fit_and_score, seeded(_resolve(label, model), seed), train, tests, **fit_options
-        )
-        for label, model in labelled.items()
-        for seed in range(seeds)
+        label: [
+            partial(fit_and_score, seeded(model, seed), train, checked, **options)
+            for seed in range(seeds)
+        ]
+        for label, model in labelled_recommenders(models).items()
     }
-    results = dict(zip(jobs, run_jobs(jobs.values(), workers), strict=True))
-    costs = pd.DataFrame(
-        {"model": label, "seed": seed, **cost._asdict()}
-        for (label, seed), (_, cost) in results.items()
-    )
-    return {
-        name: Comparison(
-            {label: [results[label, seed][0][name] for seed in range(seeds)] for label in labelled},
-            groups(test),
-            costs,
-        )
-        for name, test in tests.items()
-    }
-
-
-def _resolve(label: str, model: Any) -> Any:
-    model = recommender(model) if isinstance(model, str) else model
-    if not (hasattr(model, "fit") and hasattr(model, "scores")):
-        raise InputError(f"The model '{label}' needs the methods fit(cases) and scores(symptoms).")
-    return model
+    return jobs, checked

@@ -8,10 +8,19 @@ from matplotlib import pyplot
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch, FancyBboxPatch
+from matplotlib.transforms import Bbox
 
 from tcm_lib.study.plots import PALETTE
 
 BOX_WIDTH, BOX_HEIGHT = 0.8, 0.62  # in cells of the grid
+DOT = 4  # across, in points
+GAP = DOT / 2 + 0.5
+SIDES = [
+    ((0, GAP), "center", "bottom"),
+    ((0, -GAP), "center", "top"),
+    ((GAP, 0), "left", "center"),
+    ((-GAP, 0), "right", "center"),
+]
 
 
 def flatten(vectors: pd.DataFrame) -> pd.DataFrame:
@@ -23,24 +32,34 @@ def flatten(vectors: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(tsne.fit_transform(vectors.to_numpy()), vectors.index, ["x", "y"])
 
 
-def draw_map(ax: Axes, points: pd.DataFrame, hue: str, palette: Mapping[str, str]) -> None:
-    """Dots coloured by a column. Earlier rows get their names first, where there is room."""
-    for name, colour in palette.items():
-        if len(rows := points[points[hue] == name]):
-            ax.scatter(rows["x"], rows["y"], s=16, color=colour, label=name, linewidth=0)
-    ax.set(xticks=[], yticks=[])
-    ax.spines[:].set_visible(False)
-    ax.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=4, handletextpad=0)
-    taken: list = []
-    for name, x, y in points[["x", "y"]].itertuples():
-        text = ax.annotate(
-            str(name), (x, y), (0, 3), textcoords="offset points", ha="center", size=7
-        )
-        text.set_in_layout(False)
-        if (box := text.get_window_extent()).count_overlaps(taken):
+def maps(panels: Mapping[str, tuple[pd.DataFrame, str]], palette: Mapping[str, str]) -> Figure:
+    """A map per title, from its points and the column that colours them."""
+    figure, axes = pyplot.subplots(1, len(panels), figsize=(5.5 * len(panels), 5.8), squeeze=False)
+    for ax, (title, (points, hue)) in zip(axes[0], panels.items(), strict=True):
+        for name, colour in palette.items():
+            if len(rows := points[points[hue] == name]):
+                ax.scatter(rows["x"], rows["y"], s=DOT**2, color=colour, label=name, linewidth=0)
+        ax.set(title=title, xticks=[], yticks=[])
+        ax.spines[:].set_visible(False)
+        ax.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=4, handletextpad=0)
+    figure.draw_without_rendering()  # only the final layout shows where there is room
+    for ax, (points, _) in zip(axes[0], panels.values(), strict=True):
+        _name_dots(ax, points[["x", "y"]])
+    return figure
+
+
+def _name_dots(ax: Axes, points: pd.DataFrame) -> None:
+    """Earlier rows get their names first, on a side where they cover no dot and no other name."""
+    radius = DOT / 2 * ax.figure.dpi / 72
+    taken = [Bbox([xy - radius, xy + radius]) for xy in ax.transData.transform(points.to_numpy())]
+    for name, x, y in points.itertuples():
+        for offset, across, down in SIDES:
+            style: dict[str, Any] = {"ha": across, "va": down, "size": 7, "in_layout": False}
+            text = ax.annotate(str(name), (x, y), offset, textcoords="offset points", **style)
+            if not (box := text.get_window_extent()).count_overlaps(taken):
+                taken.append(box.padded(radius / 2))
+                break
             text.remove()
-        else:
-            taken.append(box)
 
 
 def diagram(

@@ -1,19 +1,27 @@
-"""One notebook through papermill, on this interpreter's kernel."""
+"""Notebooks through papermill, side by side, on this interpreter's kernel."""
 
 import logging
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from threading import Event, Thread
 from typing import Any
 
 import papermill
+from joblib import Parallel, cpu_count, delayed
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import DeadKernelError
+from tqdm import tqdm
 from traitlets import default
 
+from tcm_lib.core.cache import entry_count
 from tcm_lib.core.errors import InputError
+
+MAX_KERNELS = 4  # each may hold TensorFlow, at about 1 GB
 
 
 class OwnKernel(AsyncKernelManager):
@@ -28,9 +36,22 @@ class OwnKernel(AsyncKernelManager):
         await super().start_kernel(**options, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
 
-def execute(
-    notebook: Path, folder: Path, parameters: dict[str, Any], bar: bool
-) -> tuple[str, float]:
+def execute_all(
+    notebooks: list[Path], folder: Path, parameters: dict[str, Any]
+) -> dict[str, float]:
+    """The seconds that each took by the clock, with any wait for its turn at the workers."""
+    kernels = min(cpu_count(), MAX_KERNELS, len(notebooks) or 1)
+    pool = Parallel(kernels, return_as="generator_unordered", batch_size=1)
+    seconds: dict[str, float] = {}
+    with _counting_results():
+        for name, taken in pool(delayed(execute)(n, folder, parameters) for n in notebooks):
+            seconds[name] = round(taken, 1)
+            tqdm.write(f"[{len(seconds)}/{len(notebooks)}] {name}: {taken:.0f} s")
+            sys.stdout.flush()
+    return seconds
+
+
+def execute(notebook: Path, folder: Path, parameters: dict[str, Any]) -> tuple[str, float]:
     """Write the executed copy in `folder`. Returns its name and the seconds it took."""
     logging.getLogger("papermill").setLevel(logging.ERROR)
     executed, start = folder / notebook.name, time.perf_counter()
@@ -41,7 +62,7 @@ def execute(
             parameters,
             kernel_name="python3",
             kernel_manager_class=OwnKernel,
-            progress_bar=bar and sys.stderr.isatty() and {"desc": notebook.stem, "leave": False},
+            progress_bar=False,
             request_save_on_cell_execute=False,
         )
     except papermill.PapermillExecutionError as error:
@@ -55,6 +76,25 @@ def execute(
             f"The kernel of {notebook.name} died, perhaps for lack of memory (see {executed})."
         ) from None
     return notebook.stem, time.perf_counter() - start
+
+
+@contextmanager
+def _counting_results() -> Iterator[None]:
+    """A notebook can take many minutes, so a terminal shows the results reaching the cache."""
+    finished, before = Event(), entry_count()
+    with tqdm(bar_format="{elapsed}, {n} new results", disable=None, leave=False) as bar:
+
+        def count() -> None:
+            while not (bar.disable or finished.wait(1)):
+                bar.n = entry_count() - before
+                bar.refresh()
+
+        (counter := Thread(target=count)).start()
+        try:
+            yield
+        finally:
+            finished.set()
+            counter.join()
 
 
 def _literal(path: Path) -> str:

@@ -1,8 +1,7 @@
 """Scores for a table that comes without a test set."""
 
-from collections.abc import Mapping
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,11 +10,11 @@ from tcm_lib.core.columns import with_lists
 from tcm_lib.evaluation.ranking import Evaluation
 from tcm_lib.evaluation.splits import fold_numbers, groups, split
 from tcm_lib.evaluation.statistics import Difference
-from tcm_lib.study.comparison import Comparison, Models
-from tcm_lib.study.fits import seeded
-from tcm_lib.study.fold_scores import score_fold
-from tcm_lib.study.jobs import run_jobs
-from tcm_lib.study.models import recommender
+from tcm_lib.study.comparison import Comparison
+from tcm_lib.study.fitting.fits import seeded
+from tcm_lib.study.fitting.fold_scores import score_fold
+from tcm_lib.study.fitting.jobs import run_jobs
+from tcm_lib.study.models import Models, labelled_recommenders
 
 BASELINE = "popularity"
 SMALL = 1000  # below this many rows, a single split says too little
@@ -59,21 +58,22 @@ def plan_for(table: pd.DataFrame) -> Plan:
 
 def held_out(models: Models, cases: pd.DataFrame, workers: int | str = 1) -> HeldOut:
     """Recommenders beside popularity. A patient's visits, and copies, are held out together."""
-    labelled = models if isinstance(models, Mapping) else {name: name for name in models}
+    labelled = labelled_recommenders(models)
     cases = cases[with_lists(cases, "symptoms", "herbs")["herbs"].map(bool).to_numpy()]
     return cross_compare({BASELINE: BASELINE, **labelled}, cases, plan_for(cases), workers)
 
 
 def cross_compare(
-    models: Mapping[str, Any], cases: pd.DataFrame, plan: Plan, workers: int | str = 1
+    models: Models, cases: pd.DataFrame, plan: Plan, workers: int | str = 1
 ) -> HeldOut:
     """Every model on every fold of the plan. Each fold's fit has a seed of its own."""
+    models = labelled_recommenders(models)
     cases = cases.filter(["symptoms", "herbs", "formula", "text", "group"]).reset_index(drop=True)
     folds = [rows for repeat in plan.repeats for rows in repeat]
     splits = [(cases.drop(rows), cases.loc[rows]) for rows in folds]
     jobs = [
-        partial(score_fold, seeded(recommender(m) if isinstance(m, str) else m, seed), *parts)
-        for m in models.values()
+        partial(score_fold, seeded(model, seed), *parts)
+        for model in models.values()
         for seed, parts in enumerate(splits)
     ]
     results = iter(run_jobs(jobs, workers))

@@ -1,5 +1,6 @@
 """Models by name."""
 
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +8,8 @@ from tcm_lib.classifiers import CLASSIFIERS
 from tcm_lib.core.errors import InputError, unknown
 from tcm_lib.core.model import import_class
 from tcm_lib.recommenders import RECOMMENDERS
+
+Models = Mapping[str, Any] | Iterable[str]  # models by label, or a list of names
 
 
 def recommender(name: str = "blend", **settings: Any) -> Any:
@@ -17,6 +20,14 @@ def recommender(name: str = "blend", **settings: Any) -> Any:
 def classifier(name: str = "blend", **settings: Any) -> Any:
     """An unfitted formula → efficacy model, by its name or as `module:Class`."""
     return _create("classifier", CLASSIFIERS, name, settings)
+
+
+def labelled_recommenders(models: Models) -> dict[str, Any]:
+    return _labelled(models, recommender, ["fit", "scores"])
+
+
+def labelled_classifiers(models: Models) -> dict[str, Any]:
+    return _labelled(models, classifier, ["fit", "predict", "predict_proba"])
 
 
 def load(folder: str | Path) -> Any:
@@ -30,6 +41,18 @@ def load(folder: str | Path) -> Any:
         for path in table.values()
     }
     return load_model(Path(folder), classes)
+
+
+def _labelled(models: Models, create: Callable[[str], Any], methods: list[str]) -> dict[str, Any]:
+    if not isinstance(models, Mapping):
+        models = {name: name for name in ([models] if isinstance(models, str) else models)}
+    if not models:
+        raise InputError("A comparison needs at least one model.")
+    created = {label: create(m) if isinstance(m, str) else m for label, m in models.items()}
+    for label, model in created.items():
+        if not all(hasattr(model, method) for method in methods):
+            raise InputError(f"The model '{label}' needs the methods {' and '.join(methods)}.")
+    return created
 
 
 def _create(kind: str, table: dict[str, str], name: str, settings: dict[str, Any]) -> Any:

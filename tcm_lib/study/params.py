@@ -1,5 +1,6 @@
 """A run's parameters, read from YAML and checked before anything starts."""
 
+import re
 from collections.abc import Iterable
 from copy import deepcopy
 from itertools import product
@@ -18,6 +19,9 @@ from tcm_lib.study.search import with_settings
 Address = Annotated[str, Field(pattern=r"^\w+://")]
 
 Grids = dict[str, dict[str, Annotated[list[Any], Field(min_length=1)]]]
+
+# A Chinese keyboard types a full-width colon, and text copied from a page has no-break spaces.
+KEY_AS_TYPED = re.compile(r"(?m)^([ \xa0]*)([\w.]+)(?:：|:(?=[\xa0\u3000]))[ \xa0\u3000]*")
 
 
 class Params(Settings):
@@ -125,7 +129,10 @@ class _Loader(yaml.SafeLoader):
 
 def _parse(path: Path) -> dict[str, Any]:
     try:
-        values = yaml.load(path.read_bytes(), _Loader) or {}
+        content = path.read_bytes()
+        text = yaml.reader.Reader(content).prefix(len(content)).strip("\0\ufeff")
+        plain = KEY_AS_TYPED.sub(lambda key: f"{' ' * len(key[1])}{key[2]}: ", text)
+        values = yaml.load(plain, _Loader) or {}
     except yaml.reader.ReaderError:
         raise InputError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
     except yaml.MarkedYAMLError as error:

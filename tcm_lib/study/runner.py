@@ -12,20 +12,19 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
-from joblib import Parallel, cpu_count, delayed
 
 from tcm_lib.core.errors import InputError, unknown
 from tcm_lib.core.files import replacing
 from tcm_lib.data.writing import write_csv
 from tcm_lib.study import project
-from tcm_lib.study.execution import execute
-from tcm_lib.study.outputs import Outputs
-from tcm_lib.study.params import Params, read_params
-from tcm_lib.study.record import RECORD, write_record
-from tcm_lib.study.report import write_report
+from tcm_lib.study.execution import execute_all
+from tcm_lib.study.fitting.jobs import WORKERS_LOCK
+from tcm_lib.study.params import read_params
+from tcm_lib.study.reporting.outputs import Outputs
+from tcm_lib.study.reporting.record import RECORD, write_record
+from tcm_lib.study.reporting.report import write_report
 
 SWEEP = "sweep"  # the step after the notebooks
-MAX_KERNELS = 4  # each may hold TensorFlow, at about 1 GB
 PUBLISHED = re.compile(
     r"\d\d_.*\.(png|pdf|csv)|README\.md|leaderboard\.tex|run\.json|versions\.txt"
 )
@@ -50,7 +49,12 @@ def run_study(
         with _environment(TCM_DEVICE=params.device, TCM_QUIET="1"):
             device = _find_device()
             print(f"Run '{params.run_name}': {params.corpus} corpus, device {device}.", flush=True)
-            seconds = _execute_all(notebooks, staging, params, source)
+            for notebook in notebooks:
+                Outputs(staging).forget(notebook.name[:2])
+            parameters = {"params": source, "run_folder": str(staging)} | params.model_dump()
+            turns = folder.with_name(f".{folder.name}.workers.lock")
+            with _environment(**{WORKERS_LOCK: str(turns)}):
+                seconds = execute_all(notebooks, staging / "notebooks", parameters)
             if sweeping and (not only or SWEEP in only):
                 from tcm_lib.study.sweep import sweep
 
@@ -125,19 +129,3 @@ def _find_device() -> str:
         last_line = answer.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         raise InputError(last_line.split(": ", 1)[-1] or "Keras could not be loaded.")
     return answer.stdout.decode().split()[-1]
-
-
-def _execute_all(
-    notebooks: list[Path], staging: Path, params: Params, source: str
-) -> dict[str, float]:
-    # Cores go either to a notebook's workers or to several notebooks at once.
-    kernels = min(cpu_count(), MAX_KERNELS, len(notebooks) or 1) if params.workers == 1 else 1
-    parameters = {"params": source, "run_folder": str(staging)} | params.model_dump()
-    for notebook in notebooks:
-        Outputs(staging).forget(notebook.name[:2])
-    jobs = (delayed(execute)(n, staging / "notebooks", parameters, kernels == 1) for n in notebooks)
-    seconds: dict[str, float] = {}
-    for name, taken in Parallel(kernels, return_as="generator_unordered", batch_size=1)(jobs):
-        seconds[name] = round(taken, 1)
-        print(f"[{len(seconds)}/{len(notebooks)}] {name}: {taken:.0f} s", flush=True)
-    return seconds

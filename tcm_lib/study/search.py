@@ -9,11 +9,11 @@ import pandas as pd
 from tcm_lib.core.cache import cached
 from tcm_lib.core.errors import InputError
 from tcm_lib.core.model import Settings
-from tcm_lib.evaluation.splits import Split, groups
+from tcm_lib.evaluation.splits import Split
 from tcm_lib.recommenders.neural import STOP_ON, NeuralRecommender, carve_validation
 from tcm_lib.study.comparison import Comparison
-from tcm_lib.study.fits import fit, fit_and_score
-from tcm_lib.study.jobs import run_jobs
+from tcm_lib.study.fitting.fits import fit, fit_and_score
+from tcm_lib.study.fitting.jobs import run_jobs
 
 Trial = Mapping[str, Any]
 
@@ -33,10 +33,8 @@ def validate(models: Mapping[str, Any], train: pd.DataFrame, workers: int | str 
         partial(fit_and_score, model, rest, {"validation": rows}, **_options(model, rows))
         for model in models.values()
     ]
-    results = dict(zip(models, run_jobs(jobs, workers, "trials"), strict=True))
-    runs = {label: [scored["validation"]] for label, (scored, _) in results.items()}
-    costs = [{"model": label, **cost._asdict()} for label, (_, cost) in results.items()]
-    return Comparison(runs, groups(rows), pd.DataFrame(costs))
+    results = zip(models, run_jobs(jobs, workers, "trials"), strict=True)
+    return Comparison.of({label: [scored] for label, scored in results}, "validation", rows)
 
 
 def validation_history(model: NeuralRecommender, train: pd.DataFrame) -> pd.DataFrame:

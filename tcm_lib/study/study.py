@@ -13,12 +13,13 @@ from matplotlib.figure import Figure
 
 from tcm_lib.evaluation.statistics import Difference
 from tcm_lib.study import models, plots, project
-from tcm_lib.study.comparison import Comparison, Models, compare_on
+from tcm_lib.study.comparison import Comparison, Experiment, compare_all
 from tcm_lib.study.corpora import CaseSet, case_sets
-from tcm_lib.study.jobs import ONE_TENSORFLOW_THREAD, run_jobs
-from tcm_lib.study.outputs import DEMONSTRATION, Outputs
+from tcm_lib.study.fitting.jobs import ONE_TENSORFLOW_THREAD, run_jobs
+from tcm_lib.study.models import Models
 from tcm_lib.study.params import Params, read_params
-from tcm_lib.study.record import versions
+from tcm_lib.study.reporting.outputs import DEMONSTRATION, Outputs
+from tcm_lib.study.reporting.record import versions
 
 
 class Study:
@@ -59,12 +60,15 @@ class Study:
         model = models.classifier(name, **self.params.classifier_settings.get(name, {}))
         return model.changed(**changes) if changes else model
 
-    def compare(self, models: Models, cases: CaseSet, **fit_options: Any) -> dict[str, Comparison]:
+    def compare(self, models: Models, cases: CaseSet) -> dict[str, Comparison]:
         """A comparison per test set of `cases`, over the run's seeds."""
         if not isinstance(models, Mapping):
             models = {name: self.recommender(name) for name in models}
-        seeds, workers = self.params.seeds, self.params.workers
-        return compare_on(models, cases.train, cases.tests, seeds, workers, **fit_options)
+        return self.compare_all([Experiment(models, cases.train, cases.tests)])[0]
+
+    def compare_all(self, experiments: Iterable[Experiment]) -> list[dict[str, Comparison]]:
+        """Several comparisons at once, which keeps every worker busy."""
+        return compare_all(experiments, self.params.seeds, self.params.workers)
 
     def run(self, jobs: Iterable[partial]) -> list[Any]:
         """The results of calls to library functions, cached and spread over the run's workers."""

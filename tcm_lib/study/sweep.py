@@ -11,10 +11,10 @@ from tcm_lib.data.readers import read_cases, read_formulas
 from tcm_lib.evaluation.classification import METRICS, score_labels
 from tcm_lib.evaluation.ranking import HEADLINE
 from tcm_lib.evaluation.splits import folds
-from tcm_lib.study.classifier_fits import fit_and_predict
 from tcm_lib.study.corpora import case_sets
-from tcm_lib.study.fits import fit_and_score, seeded
-from tcm_lib.study.jobs import run_jobs
+from tcm_lib.study.fitting.classifier_fits import fit_and_predict
+from tcm_lib.study.fitting.fits import fit_and_score, seeded
+from tcm_lib.study.fitting.jobs import run_jobs
 from tcm_lib.study.params import Params
 
 Rows = Iterator[dict[str, Any]]

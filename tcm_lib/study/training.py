@@ -16,10 +16,10 @@ from tcm_lib.core.privacy import MIN_PATIENTS, private_names, without_private_na
 from tcm_lib.evaluation.classification import ratio, score_labels
 from tcm_lib.evaluation.splits import groups
 from tcm_lib.evaluation.statistics import Estimate, estimate, paired
-from tcm_lib.study.classifier_fits import fit_and_predict
-from tcm_lib.study.fits import seeded
+from tcm_lib.study.fitting.classifier_fits import fit_and_predict
+from tcm_lib.study.fitting.fits import seeded
+from tcm_lib.study.fitting.jobs import run_jobs
 from tcm_lib.study.held_out import BASELINE, held_out, plan_for, verdict
-from tcm_lib.study.jobs import run_jobs
 from tcm_lib.study.models import recommender
 
 CASE_LEVEL = (

@@ -3,6 +3,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from tcm_lib.core import cache
 from tcm_lib.core.files import replacing
 from tcm_lib.core.fingerprint import PACKAGE, fingerprint
 from tcm_lib.core.privacy import Unlisted
-from tcm_lib.study.fits import fit
+from tcm_lib.study.fitting.fits import fit
 
 CASES = pd.DataFrame({"symptoms": [["a"], ["b"]], "herbs": [["x"], ["x", "y"]]})
 
@@ -57,10 +58,10 @@ def test_the_key_follows_data_settings_seed_and_device(monkeypatch):
         (ridge.changed(seed=1), CASES),
         (tcm.recommender("neighbours"), CASES),
     ]
-    keys = {cache.key_of(fit, *call) for call in calls}
-    assert cache.key_of(fit, ridge.changed(), CASES.copy()) in keys
+    keys = {cache.key_of(partial(fit, *call)) for call in calls}
+    assert cache.key_of(partial(fit, ridge.changed(), CASES.copy())) in keys
     monkeypatch.setenv("TCM_DEVICE", "cpu")
-    assert len(keys | {cache.key_of(fit, ridge, CASES)}) == len(calls) + 1
+    assert len(keys | {cache.key_of(partial(fit, ridge, CASES))}) == len(calls) + 1
 
 
 def test_arrays_and_folders_count_by_content(tmp_path):
@@ -99,10 +100,10 @@ for file, addition in [
 
 
 def test_code_edited_since_it_was_loaded_is_not_cached(monkeypatch):
-    edited = (PACKAGE / "study" / "fits.py").stat().st_mtime
+    edited = (PACKAGE / "study" / "fitting" / "fits.py").stat().st_mtime
     assert edited <= time.time()
     monkeypatch.setattr("tcm_lib.core.fingerprint.LOADED_AT", edited - 1)
-    assert cache.key_of(fit, tcm.recommender("ridge"), CASES) is None
+    assert cache.key_of(partial(fit, tcm.recommender("ridge"), CASES)) is None
 
 
 @pytest.mark.parametrize("as_folder", [False, True])

@@ -8,8 +8,8 @@ from tcm_lib.data import case_sets, cleaning, starter
 from tcm_lib.data.lexicon import lexicon
 from tcm_lib.data.ner import ner_sentences, training_sentences
 from tcm_lib.data.practice_records import practice_records
-from tcm_lib.study.case_statistics import describe, frequencies
-from tcm_lib.study.record_scores import record_scores
+from tcm_lib.study.experiments.case_statistics import describe, frequencies
+from tcm_lib.study.experiments.record_scores import record_scores
 from tcm_lib.text.records import split_visits
 
 GOOD = "头痛发热，恶风，脉浮。\n桂枝三钱白芍三钱甘草二钱"

@@ -5,7 +5,7 @@ import tcm_lib as tcm
 from tcm_lib.data.efficacy import standardised
 from tcm_lib.data.pretraining import clean, pretraining_corpus, without_fragments
 from tcm_lib.study.cross_validation import cross_validate
-from tcm_lib.study.tcm2vec_fits import authors_split
+from tcm_lib.study.experiments.tcm2vec_fits import authors_split
 
 
 def test_standardised_merges_spellings_and_keeps_the_unknown():

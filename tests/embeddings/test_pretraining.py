@@ -11,7 +11,7 @@ from tcm_lib.embeddings.bert import BERT, mask
 from tcm_lib.embeddings.herb2vec import CBOW, FMh2v
 from tcm_lib.embeddings.herb2vec_kernels import contexts, gradients
 from tcm_lib.embeddings.word2vec_format import read_vectors, write_vectors
-from tcm_lib.study.hidden_herbs import Frequency, hidden_ranks
+from tcm_lib.study.experiments.hidden_herbs import Frequency, hidden_ranks
 
 FAMILIES = [[f"{family}{number}" for number in range(5)] for family in "abcd"]
 MODELS = {

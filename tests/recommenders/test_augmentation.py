@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tcm_lib.recommenders.augmentation import augment, formula_labels
-from tcm_lib.study.leakage import augment_then_split
+from tcm_lib.study.experiments.leakage import augment_then_split
 
 
 def cases(*rows):

@@ -9,7 +9,7 @@ from tcm_lib.data.starter import practice_cases
 from tcm_lib.recommenders.blending import network
 from tcm_lib.recommenders.blending.inputs import common_grams, spellings
 from tcm_lib.recommenders.reference import KernelRidge
-from tcm_lib.study.beyond import reliability
+from tcm_lib.study.experiments.beyond import reliability
 
 TEST = practice_cases(600, seed=1)
 

@@ -85,3 +85,12 @@ def test_the_fields_two_benchmarks():
     assert tcm.audit(*tcm.datasets.ptm()).duplicates == 1160
     files = [fetch("ptm", f"pre_symptoms_{part}.txt") for part in ("train", "test")]
     assert tcm.audit(*files).duplicates == 1160
+
+
+@pytest.mark.parametrize("content", [b"1 2,7 8\n3,9\n", b"My cases\n1 2\t7 8\n", b'"1 2"\t"7"\n'])
+def test_codes_in_another_layout_get_a_message_that_says_what_to_change(tmp_path, content):
+    (path := tmp_path / "cases.txt").write_bytes(content)
+    with pytest.raises(tcm.InputError, match="If it is id-coded"):
+        tcm.audit(path, path)
+    path.write_bytes(b"symptoms,herbs\n1 2,7 8\n3,9\n")
+    assert tcm.audit(path, path).duplicates == 2

@@ -2,15 +2,21 @@ import pytest
 
 import tcm_lib as tcm
 from tcm_lib.data.starter import practice_cases
-from tcm_lib.study.comparison import compare_on
-from tcm_lib.study.contest import contestants, log_ratio, paired_tests, pooled, shortened
+from tcm_lib.study.comparison import Experiment, compare_all
+from tcm_lib.study.experiments.contest import (
+    contestants,
+    log_ratio,
+    paired_tests,
+    pooled,
+    shortened,
+)
 
 
 @pytest.fixture(scope="module")
 def parts():
     train, test = tcm.split(practice_cases(200))
     tests = {"first": test[:20], "rest": test[20:], "all": test}
-    return compare_on(["ridge", "popularity"], train, tests, seeds=2)
+    return compare_all([Experiment(["ridge", "popularity"], train, tests)], seeds=2)[0]
 
 
 def test_pooling_two_parts_scores_like_the_whole(parts):

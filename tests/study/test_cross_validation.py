@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from tcm_lib.study.cross_validation import cross_validate
-from tcm_lib.study.property_probes import agreement, sparseness
+from tcm_lib.study.experiments.property_probes import agreement, sparseness
 
 
 class Lookup:

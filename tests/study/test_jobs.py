@@ -3,6 +3,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 from subprocess import DEVNULL
 
 import pandas as pd
@@ -11,6 +12,7 @@ import pytest
 
 import tcm_lib as tcm
 from tcm_lib.data.starter import practice_cases
+from tcm_lib.study.fitting import jobs
 
 
 @pytest.fixture
@@ -26,6 +28,18 @@ def per_case(tmp_path, monkeypatch):
 
 def test_local_workers_give_a_serial_runs_scores(per_case):
     pd.testing.assert_frame_equal(per_case(2), per_case(1))
+
+
+def test_workers_follow_the_device_even_when_they_are_reused(monkeypatch):
+    for device in ("cpu", "auto"):
+        monkeypatch.setenv("TCM_DEVICE", device)
+        assert jobs.run_jobs([partial(os.getenv, "TCM_DEVICE")] * 2, workers=2) == [device] * 2
+
+
+def test_a_worker_with_other_libraries_is_refused(monkeypatch):
+    monkeypatch.setattr("tcm_lib.core.cache.environment", lambda: {"numpy": ["1.0"]})
+    with pytest.raises(tcm.InputError, match="A worker has other"):
+        jobs.run_jobs([partial(practice_cases, 10)], workers=2)
 
 
 def test_a_cluster_gives_a_serial_runs_scores_even_when_a_worker_is_killed(per_case, tmp_path):

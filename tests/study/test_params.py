@@ -19,6 +19,15 @@ def test_a_file_as_editors_save_it(tmp_path, encoding):
     assert (params.run_name, params.seeds) == ("我的 run", 5)
 
 
+@pytest.mark.parametrize("colon", ["：", "： ", ":\xa0", ":\u3000"])
+def test_a_colon_as_people_type_or_paste_it(tmp_path, colon):
+    lines = ["sweep_file: 甲：乙.xlsx", "recommender_settings:", "  ridge:", "    penalty: 2"]
+    text = "\n".join(line.replace(": ", ":").replace(":", colon) for line in lines)
+    params = read_params(written(tmp_path, text.encode("utf-8-sig")))
+    assert params.sweep_file == "甲：乙.xlsx"
+    assert params.recommender_settings == {"ridge": {"penalty": 2}}
+
+
 def test_a_change_reaches_a_nested_value_and_keeps_its_neighbours():
     changes = parse_changes(["seeds=1", "recommender_settings.prdage.recipe.learning_rate=1e-3"])
     model = tcm.Study("quick", **changes).recommender("prdage")
@@ -36,7 +45,7 @@ def test_a_change_reaches_a_nested_value_and_keeps_its_neighbours():
         ("seeds: many", "'seeds' cannot be 'many'"),
         ("seeds: 1\nseeds: 2", "line 2: 'seeds' is set twice"),
         ("seeds: [1\nfolds: 2", "line 2"),
-        ("seeds：3", "key: value"),
+        ("seeds=3", "key: value"),
         ("run_name: ../elsewhere", "'run_name' cannot be"),
         ("recommender_settings: {prdag: {}}", "Did you mean 'prdage'"),
         ("recommender_settings: {prdage: {ancor: 3}}", "Did you mean 'anchor'"),

@@ -52,7 +52,7 @@ def test_a_failed_run_names_its_cause_and_leaves_the_earlier_figures_whole(here,
     def full_disk(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(runner, "execute", lambda notebook, *_: (notebook.stem, 0.0))
+    monkeypatch.setattr(runner, "execute_all", lambda *_: {"01_toy": 0.0})
     monkeypatch.setattr(runner, "write_report", full_disk)
     with pytest.raises(OSError, match="No space"):
         runner.run_study("quick", publish=here / "figures")
@@ -92,6 +92,20 @@ def test_a_killed_run_resumes_without_repeating_its_fits(here):
     first, second = (here / "log").read_text().split()
     assert first == second
     assert [path.name for path in (here / "runs").iterdir() if path.is_dir()] == ["quick"]
+
+
+def test_notebooks_side_by_side_take_turns_at_the_workers(here):
+    for number in ("01", "02"):
+        write_notebook(
+            number,
+            "import functools, time\n"
+            "study.run([functools.partial(time.sleep, 0)])\n"
+            "with open('log', 'a') as log: print('start', file=log)\n"
+            "time.sleep(2)\n"
+            "with open('log', 'a') as log: print('end', file=log)",
+        )
+    runner.run_study("quick", {"workers": 2})
+    assert (here / "log").read_text().split() == ["start", "end", "start", "end"]
 
 
 def test_publishing_never_replaces_a_users_files(here):

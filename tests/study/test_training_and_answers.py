@@ -13,7 +13,8 @@ from tcm_lib.cli import app
 from tcm_lib.data import starter
 from tcm_lib.data.writing import write_csv
 from tcm_lib.recommenders.batch import recommend_many
-from tcm_lib.study import answering, beyond
+from tcm_lib.study.console import recommending
+from tcm_lib.study.experiments import beyond
 from tcm_lib.study.held_out import held_out, plan_for
 from tcm_lib.study.training import calibration, train
 
@@ -122,7 +123,7 @@ def test_every_way_of_typing_gives_one_answer(files, trained):
 
 
 def test_without_a_model_it_uses_the_starter_corpus_and_says_so(monkeypatch):
-    monkeypatch.setattr(answering, "PRACTICE_CASES", 200)
+    monkeypatch.setattr(recommending, "PRACTICE_CASES", 200)
     output = run("recommend", "发热", "恶寒", "无汗").stdout
     assert (
         "starter corpus" in output and "probability" in output and "not clinical advice" in output

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from sklearn.dummy import DummyClassifier
 
 from tcm_lib.data.dictionaries import formula_herbs, herb_names, symptom_names
-from tcm_lib.study.tagger_scores import as_one_text
+from tcm_lib.study.experiments.tagger_scores import as_one_text
 from tcm_lib.text.entities import Span, dictionary_spans, find_entities
 from tcm_lib.text.tagger import train_tagger
 from tcm_lib.text.tagger_crf import tags

@@ -10,7 +10,7 @@ from tcm_lib.data.writing import check_destination, write_csv, write_workbook
 from tcm_lib.study import project
 from tcm_lib.study.mining.example import write_example
 from tcm_lib.study.mining.wording import Wording
-from tcm_lib.study.outputs import Outputs
+from tcm_lib.study.reporting.outputs import Outputs
 from tcm_lib.study.study import Study
 
 JOURNAL_DPI = 300

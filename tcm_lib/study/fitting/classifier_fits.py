@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from tcm_lib.study.fits import Cost, fit
+from tcm_lib.study.fitting.fits import Cost, fit
 
 
 class Predicted(NamedTuple):

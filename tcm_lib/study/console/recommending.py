@@ -1,6 +1,5 @@
 """What `tcm recommend` does with typed symptoms or a file of cases."""
 
-import io
 import json
 import sys
 from pathlib import Path
@@ -10,7 +9,12 @@ import pandas as pd
 
 from tcm_lib.core.errors import InputError
 from tcm_lib.core.files import replacing
-from tcm_lib.data.writing import check_destination, print_csv, write_table
+from tcm_lib.data.writing import (
+    check_not_read,
+    print_csv,
+    utf8_stdout,
+    write_table,
+)
 from tcm_lib.recommenders.advice import recommend
 from tcm_lib.recommenders.base import Recommender
 from tcm_lib.recommenders.explaining.display import NOTICE
@@ -60,14 +64,14 @@ def answer(
     elif out:
         write_table(table, out)
     else:
-        print_csv(table, _utf8_stdout())
+        print_csv(table, utf8_stdout())
     print(*notes, sep="\n", file=sys.stderr)
 
 
 def starter_model() -> Recommender:
     from tcm_lib.core.cache import cached
     from tcm_lib.data.starter import practice_cases
-    from tcm_lib.study.fits import fit
+    from tcm_lib.study.fitting.fits import fit
 
     return cached(fit, recommender(), practice_cases(PRACTICE_CASES)).model
 
@@ -99,10 +103,7 @@ def _checked_format(out: Path, form: str | None, *inputs: Path | None) -> str:
     implied = FORMATS.get(out.suffix.lower())
     if not implied or out.is_dir() or form not in (None, implied):
         raise InputError("--out takes a .csv, .xlsx or .json file, and its ending sets the format.")
-    if implied == "csv":
-        check_destination(out, *inputs)
-    elif out.exists() and any(read and read.exists() and out.samefile(read) for read in inputs):
-        raise InputError(f"'{out}' is being read, and is never overwritten. Choose another name.")
+    check_not_read(out, *inputs)
     return implied
 
 
@@ -116,10 +117,4 @@ def _emit(text: str, out: Path | None) -> None:
         with replacing(out) as draft:
             draft.write_text(text, encoding="utf-8")
     else:
-        print(text, file=_utf8_stdout())
-
-
-def _utf8_stdout() -> Any:
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows would not be UTF-8
-        sys.stdout.reconfigure(encoding="utf-8")
-    return sys.stdout
+        print(text, file=utf8_stdout())

@@ -14,8 +14,8 @@ from tcm_lib.evaluation.interchange import action_class, evaluate_classes, subst
 from tcm_lib.evaluation.splits import fold_numbers, groups, split
 from tcm_lib.evaluation.statistics import Estimate, estimate
 from tcm_lib.study.cross_validation import cross_validate
-from tcm_lib.study.fold_scores import score_fold
-from tcm_lib.study.jobs import run_jobs
+from tcm_lib.study.fitting.fold_scores import score_fold
+from tcm_lib.study.fitting.jobs import run_jobs
 from tcm_lib.study.plots import colours
 
 Rankings = Mapping[str, list[list[str]]]

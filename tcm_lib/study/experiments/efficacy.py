@@ -10,7 +10,7 @@ from tcm_lib.data.pretraining import pretraining_corpus
 from tcm_lib.embeddings.herb2vec import FMh2v
 from tcm_lib.embeddings.pretrained import Pretrained
 from tcm_lib.evaluation.splits import Split, split
-from tcm_lib.study.fits import fit
+from tcm_lib.study.fitting.fits import fit
 
 if TYPE_CHECKING:
     from tcm_lib.study.study import Study

@@ -6,7 +6,7 @@ import pandas as pd
 from tcm_lib.core.cache import cached
 from tcm_lib.core.model import State
 from tcm_lib.embeddings.pretrained import GAP, Pretrained
-from tcm_lib.study.fits import fit
+from tcm_lib.study.fitting.fits import fit
 
 
 class Frequency(Pretrained):

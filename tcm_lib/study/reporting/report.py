@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from tcm_lib.study.ledger import RULE, ledger
-from tcm_lib.study.markup import Markup, escaped, html_page, latex_table, markdown_table
-from tcm_lib.study.outputs import DEMONSTRATION, Outputs
+from tcm_lib.study.reporting.ledger import RULE, ledger
+from tcm_lib.study.reporting.markup import Markup, escaped, html_page, latex_table, markdown_table
+from tcm_lib.study.reporting.outputs import DEMONSTRATION, Outputs
 
 Entries = list[dict[str, Any]]
 PAPERS = {"PRDAGE": {"Fig.": 5, "Table": 5}, "TCM2Vec": {"Fig.": 3, "Table": 9}}

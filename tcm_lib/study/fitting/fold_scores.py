@@ -7,7 +7,7 @@ import pandas as pd
 
 from tcm_lib.core.vocabulary import Vocabulary
 from tcm_lib.evaluation.ranking import Evaluation, evaluate
-from tcm_lib.study.fits import Cost, fit
+from tcm_lib.study.fitting.fits import Cost, fit
 
 BINS = 40
 CELLS = 3_000_000  # scores that go into the bins

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from tcm_lib.classifiers.neural import NeuralClassifier
-from tcm_lib.study.fits import fit
+from tcm_lib.study.fitting.fits import fit
 
 
 def authors_split(formulas: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -1,0 +1,17 @@
+"""The readers' options, which several commands take."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+Texts = list[str] | None
+
+Aliases = Annotated[Path | None, Option(help="Your table of written and standard names.")]
+Symptoms = Annotated[Texts, Option(help="The column of symptoms. May be repeated.")]
+Herbs = Annotated[Texts, Option(help="The column of herbs. May be repeated.")]
+Formula = Annotated[str | None, Option(help="The column of formula names.")]
+Narrative = Annotated[str | None, Option(help="The column of narratives.")]
+Patient = Annotated[str | None, Option(help="The column that tells patients apart.")]
+Case = Annotated[str | None, Option(help="The case number, with one herb a row.")]
+Sheet = Annotated[str | None, Option(help="The sheet of a workbook.")]

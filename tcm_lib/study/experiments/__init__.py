@@ -1,0 +1,1 @@
+"""What only the notebooks' experiments need. Nothing else in the package imports it."""
