@@ -1,4 +1,4 @@
-"""The default recommender: fitting, cold start and ranking. `--million` adds a very large fit."""
+"""The default recommender: fitting, cold start and ranking."""
 
 import subprocess
 import sys
@@ -47,7 +47,7 @@ with tempfile.TemporaryDirectory() as name:
         "tcm recommend, 100,000 cases from CSV to CSV", command, cases, "-m", saved, "-o", answers
     )
 
-for count in [100, 10_000, 100_000] + [1_000_000] * ("--million" in sys.argv):
+for count in (100, 10_000, 100_000):
     timed(f"fit blend to {count:,} practice cases", tcm.recommender().fit, practice_cases(count))
 formulas = tcm.datasets.fd3()
 timed("fit the blend classifier to Fd-3", tcm.classifier().fit, formulas[formulas.labels.map(bool)])

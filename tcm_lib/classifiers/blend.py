@@ -134,6 +134,7 @@ class Blend(Classifier):
         rows: np.ndarray,
         penalties: Sequence[float],
         rng: np.random.Generator,
+        trial: bool = False,
     ) -> tuple[np.ndarray, list[np.ndarray]]:
         centres, weights = kernel_ridge(
             lambda left, right: kernel(rows[left], rows[right]),
@@ -141,6 +142,7 @@ class Blend(Classifier):
             np.ones(len(rows), np.float32),
             penalties,
             rng,
+            trial,
         )
         return rows[centres], weights
 
@@ -154,7 +156,8 @@ class Blend(Classifier):
         """Scores shaped (penalties, held-out formulas, labels)."""
         scores = []
         for held in folds:
-            centres, weights = self._solve(kernel, targets, np.flatnonzero(~held), PENALTIES, rng)
+            rest = np.flatnonzero(~held)
+            centres, weights = self._solve(kernel, targets, rest, PENALTIES, rng, trial=True)
             scores.append(kernel(centres, np.flatnonzero(held)).T @ np.stack(weights))
         return np.concatenate(scores, axis=1) + self.base_rates
 

@@ -16,8 +16,10 @@ def products(left: sparse.csr_array, right: sparse.csr_array) -> np.ndarray:
     """Every row of `left` times every row of `right`, as a dense block."""
     if left.nnz > 0.05 * left.shape[0] * left.shape[1]:
         left = left.toarray()
-    blocks = [left @ right[i : i + BLOCK].toarray().T for i in range(0, right.shape[0], BLOCK)]
-    return blocks[0] if len(blocks) == 1 else np.hstack(blocks)
+    whole = np.empty((left.shape[0], right.shape[0]), np.result_type(left.dtype, right.dtype))
+    for start in range(0, right.shape[0], BLOCK):
+        whole[:, start : start + BLOCK] = left @ right[start : start + BLOCK].toarray().T
+    return whole
 
 
 def kernel_ridge(
@@ -26,11 +28,13 @@ def kernel_ridge(
     counts: np.ndarray,
     penalties: Sequence[float],
     rng: np.random.Generator,
+    trial: bool = False,
 ) -> tuple[np.ndarray, list[np.ndarray]]:
     """The rows that serve as centres, and the centres' weights under each penalty.
 
     Row i stands for counts[i] cases. Beyond `MAX_CENTRES` rows, all rows are still fitted, but only
-    the commonest are centres (Nyström's method).
+    the commonest are centres (Nyström's method). A `trial`, which only chooses settings or
+    weights, takes the fewest.
     """
     from scipy import linalg
 
@@ -46,7 +50,9 @@ def kernel_ridge(
         gram, right = kernel(rows, rows).T, targets(rows)
         return rows, [solve(gram, penalty / counts, right) for penalty in penalties]
 
-    size = int(np.clip(np.sqrt(WORK / len(rows)), MIN_CENTRES, MAX_CENTRES))
+    size = int(
+        np.clip(np.sqrt(WORK / len(rows)), MIN_CENTRES, MIN_CENTRES if trial else MAX_CENTRES)
+    )
     centres = np.argsort(-counts - rng.random(len(rows)))[:size]
     root = linalg.cholesky(kernel(centres, centres) + JITTER * np.eye(size, dtype=np.float32))
     gram, moments = np.zeros((size, size)), np.zeros((size, targets(rows[:1]).shape[1]))

@@ -54,20 +54,20 @@ class Blend(Recommender):
         inputs, targets = self._inputs(cases, texts), self.herbs.matrix(cases["herbs"])
         keys = np.fromiter(zip(map(frozenset, cases["symptoms"]), texts, strict=True), object)
 
-        def fit_members(rows: np.ndarray, networks: int) -> State:
+        def fit_members(rows: np.ndarray, trial: bool) -> State:
             merged = merge_rows(keys[rows], targets[rows])
             examples = Examples(inputs.rows(rows[merged.rows]), merged.targets, merged.counts)
-            return self._fit_members(examples, networks, rng)
+            return self._fit_members(examples, trial, rng)
 
         trials, folds = [], inner_folds(cases, np.clip(len(cases) // 2, *HELD_OUT), rng)
         for held in folds:
-            members = fit_members(np.flatnonzero(~held), min(self.networks, 1))
+            members = fit_members(np.flatnonzero(~held), trial=True)
             rows = rng.permutation(np.flatnonzero(held))[: CELLS // len(self.herbs) // len(folds)]
             seen = targets[~held].sum(axis=0) > 0  # a fitted model scores no other herb
             trials.append(self._trial(members, inputs.rows(rows), targets[rows].toarray(), seen))
         weights, logits = _stack(trials, self._prior) if trials else (self._prior, UNCHANGED)
 
-        members = fit_members(np.arange(len(cases)), self.networks)
+        members = fit_members(np.arange(len(cases)), trial=False)
         if self.kernel:
             members["kernel"] = kernel.mix(members["kernel"], weights[: len(kernel.MEMBERS)])
         learned = [value for name in ("kernel", "network") for value in members[name].values()]
@@ -96,14 +96,15 @@ class Blend(Recommender):
             understood[~understood] = self._inputs(rest, self._texts(rest)).grams.sum(axis=1) > 0
         return understood
 
-    def _fit_members(self, examples: Examples, networks: int, rng: np.random.Generator) -> State:
+    def _fit_members(self, examples: Examples, trial: bool, rng: np.random.Generator) -> State:
         # A fit takes its own rows' rates, which know nothing of the rows held out from it.
         counts = examples.counts
         rates = ((counts @ examples.targets + 0.5) / (counts.sum() + 1)).astype(np.float32)
         given = examples, self._spellings, rates
+        networks = min(self.networks, 1) if trial else self.networks
         return {
             "rates": rates,
-            "kernel": kernel.fit(*given, rng) if self.kernel else {},
+            "kernel": kernel.fit(*given, rng, trial) if self.kernel else {},
             "network": network.fit(*given, networks, rng) if networks else {},
         }
 

@@ -20,7 +20,11 @@ NARRATIVE_WEIGHT = 0.7
 
 
 def fit(
-    examples: Examples, spellings: sparse.csr_array, rates: np.ndarray, rng: np.random.Generator
+    examples: Examples,
+    spellings: sparse.csr_array,
+    rates: np.ndarray,
+    rng: np.random.Generator,
+    trial: bool,
 ) -> State:
     """Weights under each penalty. `mix` turns them into one model."""
     inputs, targets, counts = examples
@@ -34,7 +38,12 @@ def fit(
         return block
 
     centres, weights = kernel_ridge(
-        kernel, lambda rows: targets[rows] @ encoder - rates @ encoder, counts, PENALTIES, rng
+        kernel,
+        lambda rows: targets[rows] @ encoder - rates @ encoder,
+        counts,
+        PENALTIES,
+        rng,
+        trial,
     )
     # The narrative's kernel is linear, so it folds into weights by n-gram and no text is kept.
     by_gram = [NARRATIVE_WEIGHT * (inputs.grams[centres].T @ each) for each in weights]
