@@ -31,6 +31,7 @@ def use_style() -> None:
             "font.family": fonts,
             "text.parse_math": False,
             "figure.constrained_layout.use": True,
+            "figure.constrained_layout.wspace": 0.05,
             "axes.spines.top": False,
             "axes.spines.right": False,
             "grid.color": "#e8e8e8",

@@ -29,8 +29,9 @@ def notebooks() -> list[Path]:
 
 
 def copy_project(target: Path) -> tuple[int, int]:
-    """Copy the notebooks, the figures they show and the params. Counts files copied and kept."""
+    """Copy the notebooks, the params and all that they link to. Counts files copied and kept."""
     patterns = {"notebooks": "*.ipynb", "params": "*.yml", "figures": "*"}
+    patterns |= {"docs": "*.md", "examples": "*.py"}
     files = [file for folder, pattern in patterns.items() for file in shipped(folder).glob(pattern)]
     missing = [file for file in files if not (target / file.parent.name / file.name).exists()]
     for file in missing:

@@ -3,11 +3,12 @@
 import os
 from collections.abc import Iterable, Mapping
 from functools import cached_property, partial
+from html import escape
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from IPython.display import Image, Markdown, display
+from IPython.display import HTML, Image, Markdown, display
 from matplotlib import pyplot
 from matplotlib.figure import Figure
 
@@ -32,6 +33,7 @@ class Study:
         self.folder = Path(run_folder or project.root() / "runs" / self.params.run_name)
         self.dpi = 200
         self._made: list[str] = []
+        self._unshown_claims: list[dict[str, str]] = []
         os.environ["TCM_DEVICE"] = self.params.device
         os.environ.setdefault(*ONE_TENSORFLOW_THREAD)
         plots.use_style()
@@ -89,13 +91,14 @@ class Study:
         Outputs(self.folder).save_numbers(name, numbers)
         self._describe(name, kind="figure", caption=caption, paper=paper)
         display(Image(filename=path, width=round(96 * figure.get_figwidth()), alt=caption))
+        self._caption(caption)
 
     def table(self, name: str, table: pd.DataFrame, caption: str, paper: str = "") -> None:
         """Show a table, and save it as CSV."""
         Outputs(self.folder).save_numbers(name, table)
         self._describe(name, kind="table", caption=caption, paper=paper)
-        mark = DEMONSTRATION if self.demonstration else ""
-        styled = table.style.format(precision=4, na_rep="", escape="html").set_caption(mark)
+        self._caption(f"{caption} {DEMONSTRATION}" if self.demonstration else caption)
+        styled = table.style.format(precision=4, na_rep="", escape="html")
         styled = styled.format_index(escape="html").format_index(escape="html", axis=1)
         display(styled if any(table.index.names) or table.index.dtype != int else styled.hide())
 
@@ -123,6 +126,13 @@ class Study:
             margin=margin,
             **{field: float(value) for field, value in effect._asdict().items()},
         )
+        shown = {"claim": claim, "measure": measure, "data": data, "effect": str(effect)}
+        self._unshown_claims.append(shown)
+
+    def show_claims(self) -> None:
+        """The claims entered since the last call."""
+        claims, self._unshown_claims = pd.DataFrame(self._unshown_claims), []
+        display(claims.style.format(escape="html").hide().set_properties(**{"text-align": "left"}))
 
     def say(self, text: str) -> None:
         """Show Markdown prose whose numbers the notebook has just computed."""
@@ -141,6 +151,9 @@ class Study:
             f"Written under `runs/{self.params.run_name}`: {written}.\n\n"
             f"Corpus: {self.params.corpus}. Seeds: {self.params.seeds}. Versions: {libraries}."
         )
+
+    def _caption(self, text: str) -> None:
+        display(HTML(f'<p class="tex2jax_ignore mathjax_ignore"><i>{escape(text)}</i></p>'))
 
     def _describe(self, name: str, **entry: Any) -> None:
         if name not in self._made:

@@ -1,6 +1,7 @@
 import errno
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -119,6 +120,9 @@ def test_init_never_overwrites(here):
     (mine := here / "notebooks" / "00_overview.ipynb").write_text("mine")
     assert project.copy_project(here)[1] == 1
     assert mine.read_text() == "mine" and (here / "params" / "study.yml").exists()
+    for notebook in (here / "notebooks").iterdir():
+        links = re.findall(r"\]\((\.\./[^)#]+)", notebook.read_text("utf-8"))
+        assert [link for link in links if not (notebook.parent / link).exists()] == []
 
 
 @pytest.mark.parametrize(

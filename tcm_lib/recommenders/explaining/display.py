@@ -132,7 +132,8 @@ def _marked(herbs: list[str], notes: dict[str, str]) -> str:
 
 
 def _html_row(cells: list[str], tag: str) -> str:
-    inner = "".join(f'<{tag} style="text-align:left">{escape(cell)}</{tag}>' for cell in cells)
+    style = "text-align:left;padding:.2em .6em"  # a widget gives its tables none
+    inner = "".join(f'<{tag} style="{style}">{escape(cell)}</{tag}>' for cell in cells)
     return f"<tr>{inner}</tr>"
 
 
