@@ -10,6 +10,7 @@ import pandas as pd
 from tcm_lib.core.errors import InputError
 
 LISTS = (list, tuple, np.ndarray, set, frozenset)
+MAX_ROWS = 5_000_000  # a fit takes up to 3 GB a million
 
 
 def name_lists(rows: Iterable[Any], what: str) -> list[list[str]]:
@@ -41,5 +42,7 @@ def with_lists(table: pd.DataFrame, *columns: str) -> pd.DataFrame:
             raise InputError(f"The table has no '{column}' column. Its columns: {found}.")
     if table.empty:
         raise InputError("The table has no rows.")
+    if len(table) > MAX_ROWS:
+        raise InputError(f"A table may have {MAX_ROWS:,} rows, and this has {len(table):,}.")
     cleaned = {column: name_lists(table[column], column) for column in columns}
     return table.reset_index(drop=True).assign(**cleaned)

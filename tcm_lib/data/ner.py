@@ -16,9 +16,9 @@ from tcm_lib.text.treatment import formula_names
 _KINDS = {"临床表现": "symptom", "中药": "herb", "方剂": "formula"}
 
 
-def ner_tagger(dictionaries: Sequence[str] = (), held_out: str = "test") -> Tagger:
-    """The tagger for `find_entities`. It has seen no sentence of the `held_out` part."""
-    return cached(_learn, list(dictionaries), held_out)
+def ner_tagger(dictionaries: Sequence[str] = ()) -> Tagger:
+    """The tagger for `find_entities`. It has seen no sentence of the test set."""
+    return cached(_learn, list(dictionaries))
 
 
 def ner_sentences(part: str) -> list[tuple[str, list[Span]]]:
@@ -35,20 +35,19 @@ def ner_sentences(part: str) -> list[tuple[str, list[Span]]]:
     return sentences
 
 
-def training_sentences(held_out: str) -> list[tuple[str, list[Span]]]:
-    """The parts before `held_out`, less the few sentences that they share with it."""
-    parts = ["train", "dev", "test"]
-    scored = {text for text, _ in ner_sentences(held_out)}
-    earlier = [each for part in parts[: parts.index(held_out)] for each in ner_sentences(part)]
-    return [(text, spans) for text, spans in earlier if text not in scored]
+def training_sentences() -> list[tuple[str, list[Span]]]:
+    """The training and development sets, less the few sentences that the test set also has."""
+    scored = {text for text, _ in ner_sentences("test")}
+    sentences = ner_sentences("train") + ner_sentences("dev")
+    return [(text, spans) for text, spans in sentences if text not in scored]
 
 
-def _learn(dictionaries: Sequence[str], held_out: str) -> Tagger:
+def _learn(dictionaries: Sequence[str]) -> Tagger:
     symptoms, herbs, formulas = lexicon(dictionaries)
     known = (symptoms, herbs, formula_names(formulas))
     return train_tagger(
         [
             Example(text, spans, dictionary_spans(text, *known))
-            for text, spans in training_sentences(held_out)
+            for text, spans in training_sentences()
         ]
     )

@@ -11,9 +11,9 @@ _FAULT = 0.04  # the chance of each: no prescription, an unstated change, illegi
 _ALIAS = 0.4
 
 
-def practice_records(cases: pd.DataFrame, seed: int = 0) -> list[str]:
+def practice_records(cases: pd.DataFrame) -> list[str]:
     """One record for each case. Names are often aliases, and herbs run together with doses."""
-    draw = random.Random(seed)
+    draw = random.Random(0)
     rows = [*read_table("symptoms.csv"), *read_table("herbs.csv")]
     aliases = {row["name"]: row["aliases"].split()[:2] for row in rows}
 

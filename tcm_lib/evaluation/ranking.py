@@ -26,12 +26,12 @@ def top_columns(scores: np.ndarray, k: int) -> np.ndarray:
     return np.take_along_axis(columns, order, axis=1)
 
 
-def rank_scores(scores: pd.DataFrame, k: int = DEPTH) -> list[list[str]]:
-    """The k best herbs of each row of a table with a column per herb."""
+def rank_scores(scores: pd.DataFrame) -> list[list[str]]:
+    """The best herbs of each row of a table with a column per herb."""
     values = scores.to_numpy(np.float64)
     if np.isnan(values).any():
         raise InputError("The scores hold missing values, so they cannot be ranked.")
-    return np.array(list(map(str, scores.columns)), object)[top_columns(values, k)].tolist()
+    return np.array(list(map(str, scores.columns)), object)[top_columns(values, DEPTH)].tolist()
 
 
 @dataclass(frozen=True, repr=False)

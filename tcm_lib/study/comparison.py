@@ -41,9 +41,9 @@ class Comparison(Scoreboard):
     def metrics(self) -> Sequence[str]:
         return HEADLINE
 
-    def curves(self, names: Iterable[str] = ("P", "R", "F1")) -> pd.DataFrame:
-        """`intervals` at every K, with the metric's name and K in columns of their own."""
-        table = self.intervals([f"{name}@{k}" for name in names for k in range(1, DEPTH + 1)])
+    def curves(self) -> pd.DataFrame:
+        """`intervals` of P, R and F1 at every K, with the metric and K in separate columns."""
+        table = self.intervals(f"{m}@{k}" for m in ("P", "R", "F1") for k in range(1, DEPTH + 1))
         name, k = table["metric"].str.split("@", expand=True).T.to_numpy()
         return table.assign(metric=name, K=k.astype(int))
 

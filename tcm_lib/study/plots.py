@@ -14,7 +14,7 @@ from noto_cjk_sans_otc import FONT_PATH
 PALETTE = sns.color_palette("colorblind").as_hex()
 GREY = "#8a8a8a"
 BASELINES = ("popularity", "frequency")
-METRIC_NAMES = {"P": "Precision@K", "R": "Recall@K", "F1": "F1@K", "NDCG": "NDCG@K"}
+METRIC_NAMES = {"P": "Precision@K", "R": "Recall@K", "F1": "F1@K"}
 
 
 def use_style() -> None:

@@ -103,4 +103,4 @@ def test_the_labelled_records_are_a_random_draw_and_are_read_well():
 def test_the_tagger_never_trains_on_a_scored_sentence():
     scored = {text for text, _ in ner_sentences("test")}
     assert scored & {text for text, _ in ner_sentences("train")}
-    assert not scored & {text for text, _ in training_sentences("test")}
+    assert not scored & {text for text, _ in training_sentences()}

@@ -1,8 +1,6 @@
-import pytest
 
 from tcm_lib.data.dictionaries import herb_names, symptom_names
 from tcm_lib.data.starter import formulas, practice_cases
-from tcm_lib.data.starter_check import agreement
 
 
 def test_formulas_are_distinct_and_use_standard_names():
@@ -25,13 +23,3 @@ def test_practice_cases_are_seeded_noisy_and_long_tailed():
     changes = [len(set(a) ^ set(b)) for a, b in zip(cases["herbs"], standard, strict=True)]
     assert max(changes) == 2 and 0.5 < changes.count(0) / len(cases) < 0.8
     assert all(len(set(row)) == len(row) >= 2 for row in cases["symptoms"])
-
-
-@pytest.mark.public
-def test_formulas_agree_with_the_national_standard_and_the_classics():
-    table = agreement()
-    sources = table.groupby("source")["herbs"].agg(["size", "mean"])
-    print(sources)
-    assert sources.loc["gbt", "size"] >= 240 and sources["size"].min() >= 10
-    assert sources["mean"].min() >= 0.9
-    assert table["class"].dropna().mean() >= 0.95

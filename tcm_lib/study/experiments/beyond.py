@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 
 from tcm_lib.evaluation.classification import ratio
 from tcm_lib.evaluation.interchange import action_class, evaluate_classes, substitute_class
+from tcm_lib.evaluation.ranking import DEPTH
 from tcm_lib.evaluation.splits import fold_numbers, groups, split
 from tcm_lib.evaluation.statistics import Estimate, estimate
 from tcm_lib.study.cross_validation import cross_validate
@@ -76,11 +77,11 @@ def lenient_scores(rankings: Rankings, test: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["model", "credit", *Estimate._fields])
 
 
-def reliability(model: Any, test: pd.DataFrame, k: int = 20) -> pd.DataFrame:
-    """The k best herbs of every case, in bins of probability: what was `said` and `prescribed`."""
+def reliability(model: Any, test: pd.DataFrame) -> pd.DataFrame:
+    """Every case's best herbs, in bins of probability: what was `said` and `prescribed`."""
     scores = model.scores(test)
     truth = model.herbs.matrix(test["herbs"]).toarray()
-    best = np.argsort(-scores.to_numpy(), axis=1)[:, :k]
+    best = np.argsort(-scores.to_numpy(), axis=1)[:, :DEPTH]
     said, prescribed = (np.take_along_axis(np.asarray(a), best, 1).ravel() for a in (scores, truth))
     pairs = pd.DataFrame({"said": said, "prescribed": prescribed}, dtype=float)
     bins = pairs.groupby(np.digitize(said, [0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8]))

@@ -10,11 +10,11 @@ from tcm_lib.evaluation.extraction import exact_matches, score_table
 from tcm_lib.text.entities import KINDS, Span, find_entities
 
 
-def tagger_scores(dictionaries: Sequence[str] = (), part: str = "test") -> pd.DataFrame:
+def tagger_scores(dictionaries: Sequence[str] = ()) -> pd.DataFrame:
     """Precision, recall and F1 by kind of name, for the dictionaries alone and with the tagger."""
     known = lexicon(dictionaries)
-    text, marked = as_one_text(ner_sentences(part))
-    methods = {"dictionaries": None, "dictionaries + tagger": ner_tagger(dictionaries, part)}
+    text, marked = as_one_text(ner_sentences("test"))
+    methods = {"dictionaries": None, "dictionaries + tagger": ner_tagger(dictionaries)}
     tables = {}
     for method, tagger in methods.items():
         found = find_entities(text, *known, tagger)

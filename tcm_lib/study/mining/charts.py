@@ -116,9 +116,9 @@ def network_chart(edges: pd.DataFrame, clusters: pd.DataFrame, words: Wording) -
     return figure
 
 
-def subgroup_chart(table: pd.DataFrame, words: Wording, top: int = 25) -> Figure:
+def subgroup_chart(table: pd.DataFrame, words: Wording) -> Figure:
     """From `for_each(groups, frequencies)`: the commonest herbs' shares in each subgroup."""
-    herbs = table.groupby("herb", sort=False)["count"].sum().nlargest(top).index
+    herbs = table.groupby("herb", sort=False)["count"].sum().nlargest(25).index
     sizes = table.groupby("subgroup", sort=False)["cases"].first()
     shares = table.pivot(index="herb", columns="subgroup", values="share").loc[herbs, sizes.index]
     width = min(PAGE_WIDTH, 2.5 + 0.6 * len(sizes))

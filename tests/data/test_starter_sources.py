@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 
 import pandas as pd
+import pytest
 
 from tcm_lib.data.dictionaries import herb_names, herb_record
 from tcm_lib.data.sources import fetch
@@ -43,3 +44,12 @@ def _overlap(ours: list[str], written: str) -> float:
 
 def _raw(herbs: Iterable[str]) -> set[str]:
     return {(herb_record(herb) or {}).get("base") or herb for herb in herbs}
+
+
+@pytest.mark.public
+def test_formulas_agree_with_the_national_standard_and_the_classics():
+    table = agreement()
+    sources = table.groupby("source")["herbs"].agg(["size", "mean"])
+    assert sources.loc["gbt", "size"] >= 240 and sources["size"].min() >= 10
+    assert sources["mean"].min() >= 0.9
+    assert table["class"].dropna().mean() >= 0.95
