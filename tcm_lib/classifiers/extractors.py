@@ -8,6 +8,7 @@ from typing import Any
 
 from tcm_lib.classifiers.encoders import encode
 from tcm_lib.core.framework import keras, ops
+from tcm_lib.core.naming import numbered_afresh
 
 KERNELS = (2, 3, 4)
 PYRAMID = 3  # halvings: what the authors' loop comes to on Fd-2
@@ -50,6 +51,7 @@ def widedeepnet(x: Any, mask: Any, units: int) -> Any:
 EXTRACTORS = {f.__name__: f for f in (convnet, recnet, rcnnnet, widedeepnet)}
 
 
+@numbered_afresh
 def build(extractor: str, units: int, labels: int, **encoder: Any) -> keras.Model:
     """Right-padded herb positions → a logit per label."""
     herbs = keras.Input((None,), dtype="int32")

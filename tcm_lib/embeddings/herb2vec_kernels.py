@@ -10,16 +10,18 @@ import numpy as np
 from numba import njit
 
 compiled = njit(cache=True, fastmath=True, error_model="numpy", nogil=True)
+# A called function would round one way when just compiled, and another when loaded from disk.
+inlined = njit(cache=True, fastmath=True, error_model="numpy", inline="always")
 ZERO, ONE = np.float32(0), np.float32(1)
 
 
-@compiled
+@inlined
 def _run(i: int, j: int, window: int, count: int) -> tuple[int, int, np.float32]:
     """The places whose window holds both i and j ≥ i, and 1 if i and j are among them."""
     return max(j - window, 0), min(i + window + 1, count), ONE if j - i <= window else ZERO
 
 
-@compiled
+@inlined
 def _dot(first: np.ndarray, i: int, second: np.ndarray, j: int) -> np.float32:
     total = ZERO
     for d in range(first.shape[1]):
@@ -27,7 +29,7 @@ def _dot(first: np.ndarray, i: int, second: np.ndarray, j: int) -> np.float32:
     return total
 
 
-@compiled
+@inlined
 def contexts(e: np.ndarray, v: np.ndarray, window: int) -> np.ndarray:
     """Each place's context vector h, from one formula's vectors e and latent vectors v."""
     count, width = e.shape
@@ -56,13 +58,13 @@ def contexts(e: np.ndarray, v: np.ndarray, window: int) -> np.ndarray:
     return h
 
 
-@compiled
+@inlined
 def _add(table: np.ndarray, row: int, times: np.float32, term: np.ndarray) -> None:
     for d in range(len(term)):
         table[row, d] += times * term[d]
 
 
-@compiled
+@inlined
 def gradients(e: np.ndarray, v: np.ndarray, window: int, g: np.ndarray) -> tuple:
     """The gradients of e and v, given the gradient g of `contexts`."""
     count, width = e.shape
@@ -90,7 +92,7 @@ def gradients(e: np.ndarray, v: np.ndarray, window: int, g: np.ndarray) -> tuple
     return of_e, of_v
 
 
-@compiled
+@inlined
 def _rows(table: np.ndarray, herbs: np.ndarray) -> np.ndarray:
     rows = np.empty((len(herbs), table.shape[1]), table.dtype)
     for i, herb in enumerate(herbs):
@@ -99,7 +101,7 @@ def _rows(table: np.ndarray, herbs: np.ndarray) -> np.ndarray:
     return rows
 
 
-@compiled
+@inlined
 def _descend(
     table: np.ndarray, squares: np.ndarray, herbs: np.ndarray, slope: np.ndarray, rate: np.float32
 ) -> None:

@@ -4,6 +4,7 @@ from math import sqrt
 from typing import Any
 
 from tcm_lib.core.framework import keras, ops
+from tcm_lib.core.naming import numbered_afresh
 from tcm_lib.recommenders.graph_layers import EMBEDDING, WIDTH, NodeTable, graph_inputs, mean_of
 
 PUBLISHED_BATCH = 1024  # the penalty is divided by it, whatever the recipe's batch size
@@ -68,6 +69,7 @@ def tower(own: tuple[Any, Any], other: tuple[Any, Any], links: Any, synergy: Any
     return ops.normalize(bipartite) + peers
 
 
+@numbered_afresh
 def build(symptom_count: int, herb_count: int, penalty: float) -> keras.Model:
     """scale · σ(Z_h q + offset), from cases × symptoms, offsets, scales and the graphs."""
     shown = keras.Input((symptom_count,))

@@ -1,4 +1,3 @@
-
 from tcm_lib.data.dictionaries import herb_names, symptom_names
 from tcm_lib.data.starter import formulas, practice_cases
 
