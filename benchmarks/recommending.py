@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 import tcm_lib as tcm
-from tcm_lib.data.starter import practice_cases
 from tcm_lib.data.writing import write_csv
 from tcm_lib.recommenders.reference import KernelRidge
 
@@ -47,7 +46,5 @@ with tempfile.TemporaryDirectory() as name:
         "tcm recommend, 100,000 cases from CSV to CSV", command, cases, "-m", saved, "-o", answers
     )
 
-for count in (100, 10_000, 100_000):
-    timed(f"fit blend to {count:,} practice cases", tcm.recommender().fit, practice_cases(count))
 formulas = tcm.datasets.fd3()
 timed("fit the blend classifier to Fd-3", tcm.classifier().fit, formulas[formulas.labels.map(bool)])
