@@ -74,7 +74,7 @@ def read_dose(text: str) -> Dose | None:
     if not (ends := _RANGE.fullmatch(text)):
         return _single(text)
     high = _single(ends[2])
-    low = Dose(_number(ends[1]), "") if _BARE_NUMBER.fullmatch(ends[1]) else _single(ends[1])
+    low = Dose(read_number(ends[1]), "") if _BARE_NUMBER.fullmatch(ends[1]) else _single(ends[1])
     if not (low and high):
         return None
     if low.amount is None or high.amount is None or low.unit not in ("", high.unit):
@@ -84,10 +84,10 @@ def read_dose(text: str) -> Dose | None:
 
 def _single(text: str) -> Dose | None:
     if _BARE.fullmatch(text):
-        return Dose(_number(text), "")
+        return Dose(read_number(text), "")
     if not (found := _AMOUNT.fullmatch(text)):
         return None
-    amount = _number(found["number"]) if found["number"] else 1.0
+    amount = read_number(found["number"]) if found["number"] else 1.0
     if amount is None:
         return None
     unit = last = (found["unit"] or found["one"]).lower()
@@ -97,14 +97,14 @@ def _single(text: str) -> Dose | None:
             return None
         # 分 straight after 两 is the older quarter of a 两, not a tenth of a 钱.
         share = 0.25 if (last, part) == ("两", "分") else scale[part] / scale[unit]
-        amount, last = amount + (_number(number) or 0) * share, part
+        amount, last = amount + (read_number(number) or 0) * share, part
     if found["half"]:
         amount += 0.5 if last == unit else 0.5 * scale[last] / scale[unit]
     factor, unit = _METRIC.get(unit, (1.0, unit))
     return Dose(round(amount * factor, 6), unit)
 
 
-def _number(text: str) -> float | None:
+def read_number(text: str) -> float | None:
     if text == "半":
         return 0.5
     if text[0] not in _DIGITS and text[0] not in _TENS:
