@@ -4,8 +4,9 @@ Old records name people in too many ways for patterns to list, so the whole intr
 """
 
 import re
+from collections.abc import Sequence
 
-from tcm_lib.text.names import normalise
+from tcm_lib.text.names import Names, normalise
 from tcm_lib.text.privacy import PLAIN_SURNAME, SEX_OR_AGE, SURNAME, replace_spans
 
 _LONGEST = 80
@@ -30,7 +31,7 @@ _THEN_SEX_OR_AGE = re.compile(rf"[ ,、(]+{SEX_OR_AGE}")
 _FULL_NAME = re.compile(rf"(?={PLAIN_SURNAME}([\u3400-\u9fff]{{2}}))")
 
 
-def without_introduction(text: str) -> tuple[str, set[str]]:
+def without_introduction(text: str, clinical: Sequence[Names] = ()) -> tuple[str, set[str]]:
     """The text with 某 for what precedes the first clinical word, and the given names met there."""
     plain = normalise(text[:_LONGEST])
     spans = []

@@ -1,11 +1,11 @@
 """Taking patients' names, phone numbers and identity numbers out of a record."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from ahocorasick_rs import AhoCorasick, MatchKind
 
-from tcm_lib.text.names import normalise
+from tcm_lib.text.names import Names, normalise
 
 SURNAME = (
     "(?:欧阳|司马|诸葛|上官|皇甫|司徒|[王李张刘陈杨黄赵吴周徐孙马朱胡郭何高林罗郑梁谢宋唐许韩冯邓曹"
@@ -71,16 +71,19 @@ _CONTACTS = re.compile(
     r"|(?:家庭|现)?(?:住址|地址)[ :]*[^,。;\n]{1,60}|"
     r"(?:(?<![\u3400-\u9fff])[家现]?|(?<=[左右]))住(?!院)[^,。;\n]{1,12}"
 )
+PRIVATE_NUMBER = re.compile(
+    r"(?<![0-9.])(?:\+?\d[ -]?){6,22}\d[xX]?|[A-Za-z0-9._+-]{1,64}@[A-Za-z0-9.-]{1,64}"
+)
 _DATE = re.compile(r"(?:19|20)\d\d-\d\d?-\d\d?")
 
 
-def full_names(text: str) -> set[str]:
+def full_names(text: str, clinical: Sequence[Names] = ()) -> set[str]:
     """The names of two or more characters that a text introduces, with and without the surname."""
     text = normalise(text)
     return _spelt(text, _name_spans(text))
 
 
-def anonymise(text: str, known: Iterable[str] = ()) -> str:
+def anonymise(text: str, known: Iterable[str] = (), clinical: Sequence[Names] = ()) -> str:
     """The text with 某 in place of each name, address, phone number and identity number.
 
     A full name goes wherever it recurs, as do the `known` names met earlier in the same record.
