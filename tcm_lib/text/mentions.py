@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from enum import StrEnum
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -10,13 +11,29 @@ from tcm_lib.text.names import Match, Names, normalise
 from tcm_lib.text.phrases import word_set
 
 
+class Status(StrEnum):
+    """What a text says of a finding. Only a present one is a symptom of the case."""
+
+    PRESENT = "present"
+    DENIED = "denied"
+    RESOLVED = "resolved"
+    PAST = "past"
+    OTHERS = "someone else's"
+    CONDITIONAL = "conditional"
+    QUOTED = "quoted"
+
+
 class Mention(NamedTuple):
-    """A symptom at text[start:end]. Negated covers denied, resolved and merely feared."""
+    """A symptom at text[start:end]."""
 
     start: int
     end: int
     name: str
-    negated: bool = False
+    status: Status = Status.PRESENT
+
+    @property
+    def negated(self) -> bool:
+        return self.status is not Status.PRESENT
 
 
 _CLAUSE = re.compile(r"[\u3400-\u9fff]{1,200}")
@@ -112,7 +129,7 @@ def read_clause(clause: str, symptoms: Names, denied: bool) -> tuple[tuple[Menti
             or _RESOLVED.match(clause, mention.end)
             or (feared and feared.end() <= mention.start)
         )
-        result.append(mention._replace(negated=True) if absent else mention)
+        result.append(mention._replace(status=Status.DENIED) if absent else mention)
     if not mentions:  # a denied list may hold names that we do not know
         return (), denied and len(clause) <= 4 or bool(_DENIES_UNKNOWN.search(clause))
     return tuple(result), denied and reach == len(clause)
@@ -169,7 +186,7 @@ def _candidates(clause: str, symptoms: Names) -> list[Mention]:
 def _look_up(pairs: list[phrases.Pair], symptoms: Names) -> Iterator[Mention]:
     for pair in pairs:
         if name := next(filter(None, map(symptoms.standard, pair.spellings)), None):
-            yield Mention(pair.start, pair.end, name, pair.negated)
+            yield Mention(pair.start, pair.end, name, Status.DENIED if pair.negated else Status.PRESENT)
 
 
 def _stands_apart(clause: str, hit: Match, spans: list[Match | Mention]) -> bool:

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from tcm_lib.text.mentions import read_clause
+from tcm_lib.text.mentions import Status, read_clause
 from tcm_lib.text.names import Names, normalise
 from tcm_lib.text.phrases import inherited_subject, word_set
 from tcm_lib.text.privacy import anonymise
@@ -16,7 +16,15 @@ class Symptom(NamedTuple):
     name: str
     written: str
     known: bool = True
-    negated: bool = False
+    status: Status = Status.PRESENT
+
+    @property
+    def negated(self) -> bool:
+        return self.status is not Status.PRESENT
+
+
+def _s(denied: bool) -> Status:
+    return Status.DENIED if denied else Status.PRESENT
 
 
 class Complaint(NamedTuple):
@@ -103,7 +111,7 @@ def _read_item(written: str, symptoms: Names, denied: bool) -> _Item:
         return _Item()
     if name := symptoms.standard(written):
         denied = denied and written[0] not in "无不"
-        return _Item((Symptom(name, written, True, denied),), (), denied)
+        return _Item((Symptom(name, written, True, _s(denied)),), (), denied)
     if not _CHINESE.search(written):
         return _read_foreign(written, symptoms)
     findings: list[Symptom] = []
@@ -113,13 +121,13 @@ def _read_item(written: str, symptoms: Names, denied: bool) -> _Item:
         piece, absent = piece.rstrip("\0"), piece.endswith("\0")
         found, denied = _read_piece(piece, symptoms, denied)
         if found:
-            findings += [each._replace(negated=each.negated or absent) for each in found]
+            findings += [each._replace(status=_s(each.negated or absent)) for each in found]
         elif len(piece) > _LONGEST_UNKNOWN or _NO_SYMPTOM.search(piece) or piece in asides:
             ignored.append(piece)
         else:
             name = _DENIAL.sub("", piece)
             absent = absent or name != piece
-            findings.append(Symptom(_ALSO.sub("", name), piece, False, absent))
+            findings.append(Symptom(_ALSO.sub("", name), piece, False, _s(absent)))
     return _Item(tuple(findings), tuple(ignored), denied)
 
 
@@ -133,7 +141,7 @@ def _read_piece(piece: str, symptoms: Names, denied: bool) -> tuple[list[Symptom
             # A short item is reported whole, so that its owner sees 妊娠咳嗽 become 咳嗽.
             whole = len(mentions) == 1 and len(run) <= _LONGEST_UNKNOWN
             written = run if whole else run[mention.start : mention.end]
-            findings.append(Symptom(mention.name, written, True, mention.negated))
+            findings.append(Symptom(mention.name, written, True, _s(mention.negated)))
     return findings, denied and bool(findings)
 
 
@@ -146,7 +154,7 @@ def _read_foreign(written: str, symptoms: Names) -> _Item:
     def close_unknown() -> None:
         coded = all(any(map(str.isdigit, word)) for word in unknown)
         for name in unknown if coded else [" ".join(unknown)]:
-            findings.append(Symptom(name, name, False, denied))
+            findings.append(Symptom(name, name, False, _s(denied)))
         unknown.clear()
 
     position, denied = 0, False
@@ -154,7 +162,7 @@ def _read_foreign(written: str, symptoms: Names) -> _Item:
         for end in range(min(len(words), position + _LONGEST_FOREIGN), position, -1):
             if name := symptoms.standard(phrase := " ".join(words[position:end])):
                 close_unknown()
-                findings.append(Symptom(name, phrase, True, denied))
+                findings.append(Symptom(name, phrase, True, _s(denied)))
                 position = end
                 break
         else:
