@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ from tcm_lib.text.doses import Dose
 from tcm_lib.text.herb_phrases import Ingredient, phrases, with_dose, with_note
 from tcm_lib.text.herb_tokens import Kind
 from tcm_lib.text.names import Names, normalise
-from tcm_lib.text.references import References
+from tcm_lib.text.references import Earlier, References
 
 LONGEST = 5000
 
@@ -37,12 +38,29 @@ _CODE = re.compile(r"[A-Za-z]{0,8}[-_]?\d+(?:\.0)?")
 _ONLY_CODES = re.compile(rf"\W*+(?:{_CODE.pattern}(?:\W++|$))++")
 
 
+class Reason(StrEnum):
+    REMOVED = "removed"
+    CONDITIONAL = "conditional"
+    EXTERNAL = "external"
+    ZERO_DOSE = "zero dose"
+    REFUNDED = "refunded"
+    OTHER_DRUG = "other drug"
+    COMMENTARY = "commentary"
+
+
+class SetAside(NamedTuple):
+    ingredient: Ingredient
+    reason: Reason
+
+
 class Composition(NamedTuple):
     """With a `problem`, the ingredients are not the whole prescription and must not be used."""
 
     ingredients: list[Ingredient]
     problem: str = ""
     formula: str = ""
+    expanded: str = ""
+    set_aside: Sequence[SetAside] = ()
 
     @property
     def herbs(self) -> list[str]:
@@ -55,11 +73,14 @@ def parse_composition(
     herbs: Names,
     formulas: Mapping[str, Sequence[str]] = MappingProxyType({}),
     previous: Sequence[str] = (),
+    visits: Sequence[Earlier] = (),
 ) -> Composition:
     """Reads one prescription. `formulas` resolves 桂枝汤加葛根, and `previous` 前方去大枣."""
     if len(text) > LONGEST:
         return Composition([], f"the prescription is longer than {LONGEST:,} characters")
     plain = normalise(text)
+    if visits:
+        previous = [one.herb for one in visits[-1].ingredients]
     if _ONLY_CODES.fullmatch(plain):
         return Composition([_coded(code, text, herbs) for code in _CODE.finditer(plain)])
     reader = _read(text, plain, herbs, ())

@@ -50,6 +50,18 @@ _BARE_NUMBER = re.compile(_NUMBER)
 OPENERS = frozenset([*_DIGITS, *_TENS, *"0123456789.lI半钱等少适不若酌如"])
 
 
+def find_doses(
+    text: str, start: int = 0, end: int | None = None
+) -> Iterator[tuple[int, int, Dose]]:
+    """The doses with a unit in a normalised text, left to right, each with its start and end."""
+    end = len(text) if end is None else end
+    while found := _LONGEST.search(text, start, end):
+        length, dose = max(((n, d) for n, d in _readings(found[0]) if d.unit), default=(1, None))
+        start = found.start() + length
+        if dose:
+            yield found.start(), start, dose
+
+
 def doses_at(text: str, start: int) -> Iterator[tuple[int, Dose]]:
     """Each dose that may begin here, with its end: 一钱半夏 holds both 一钱 and 一钱半."""
     if found := _LONGEST.match(text, start):

@@ -1,13 +1,22 @@
 """Prescriptions written as changes to another: 桂枝汤加葛根, 前方去大枣加黄芪."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
+from tcm_lib.text.dates import Date
 from tcm_lib.text.herb_phrases import Ingredient, with_dose
 from tcm_lib.text.herb_tokens import Kind
 from tcm_lib.text.names import Names
 
 _SECTIONS = (Kind.ADD, Kind.REMOVE, Kind.COLON, Kind.FORMULA, Kind.PREVIOUS, Kind.UNSTATED)
+
+
+class Earlier(NamedTuple):
+    """One of a patient's earlier visits. Without ingredients, its herbs are unknown."""
+
+    ingredients: tuple[Ingredient, ...]
+    number: int | None = None
+    date: Date | None = None
 
 
 class References:
