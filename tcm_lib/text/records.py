@@ -1,27 +1,31 @@
 """Books and multi-visit records, split into visits that pair a complaint with its prescription."""
 
-import re
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
 from typing import NamedTuple
 
+from tcm_lib.text import fields
 from tcm_lib.text.composition import Composition, Ingredient, parse_composition
-from tcm_lib.text.drafts import Draft, Drafter
+from tcm_lib.text.formula_names import formula_names
 from tcm_lib.text.introductions import without_introduction
-from tcm_lib.text.layout import Layout
 from tcm_lib.text.mentions import Mention
 from tcm_lib.text.names import Names
-from tcm_lib.text.prescriptions import Finder
+from tcm_lib.text.paragraphs import Page
 from tcm_lib.text.privacy import anonymise, full_names
-from tcm_lib.text.treatment import formula_names
+from tcm_lib.text.references import Earlier
+from tcm_lib.text.remedies import Finder, with_contractions
+from tcm_lib.text.visits import Draft, Outline
 
 NO_PRESCRIPTION = "no prescription found"
 _FORMULA_SHARE = 0.6  # of a named formula's herbs, for the prescription to count as that formula
 _MOST_NAMES = 200  # remembered for one patient
+_MOST_VISITS = 200  # of one patient, to which a prescription may refer
 
 
 class Visit(NamedTuple):
-    """The offsets of mentions and ingredients count from the start of the whole text."""
+    """All offsets count from the start of the whole text. With a `problem`, it is not usable."""
 
     patient: int
     number: int
@@ -31,6 +35,15 @@ class Visit(NamedTuple):
     ingredients: list[Ingredient]
     formula: str
     problem: str
+    start: int = 0
+    end: int = 0
+    chapter: str = ""
+    sex: str = ""
+    age: float | None = None
+    diagnosis: str = ""
+    syndromes: tuple[str, ...] = ()
+    treatments: tuple[str, ...] = ()
+    expanded: str = ""  # where the herbs that are not written out come from
 
     @property
     def symptoms(self) -> list[str]:
@@ -41,68 +54,147 @@ class Visit(NamedTuple):
         return list(dict.fromkeys(ingredient.herb for ingredient in self.ingredients))
 
 
+class Unused(NamedTuple):
+    """A herb list or a dosed herb that is in no usable visit."""
+
+    line: int
+    herbs: tuple[str, ...]
+    reason: str
+
+
+class Record(NamedTuple):
+    visits: list[Visit]
+    unused: list[Unused]
+
+
+def read_record(
+    text: str, symptoms: Names, herbs: Names, formulas: Mapping[str, Sequence[str]]
+) -> Record:
+    """Every visit in a text, in order, and every herb list and dosed herb that none of them has."""
+    reader = _Reader(text, symptoms, herbs, formulas)
+    visits = [reader.visit(draft) for draft in reader.outline.drafts()]
+    return Record(visits, reader.unused())
+
+
 def split_visits(
     text: str, symptoms: Names, herbs: Names, formulas: Mapping[str, Sequence[str]]
 ) -> list[Visit]:
     """Every visit in a text, in order. One that cannot be used says why in `problem`."""
-    layout = Layout(text)
-    finder = Finder(layout, herbs, formula_names(formulas))
-    drafter = Drafter(layout, symptoms, finder)
-    line_starts = [0, *(found.end() for found in re.finditer("\r\n?|\n", text))]
-    visits: list[Visit] = []
-    patient = number = 0
-    previous: list[str] = []
-    names: list[str] = []
-    for draft in drafter.drafts():
-        _, start, cut, end, _ = draft
-        if draft.new_patient or not visits:
-            patient, number, previous, names = patient + 1, 0, [], []
-        number += 1
-        narrative = layout.written[start:cut].strip(" \n,，;；")
-        names = list(dict.fromkeys([*names, *sorted(full_names(narrative))]))[:_MOST_NAMES]
-        if number == 1:
-            narrative, given_names = without_introduction(narrative)
+    return read_record(text, symptoms, herbs, formulas).visits
+
+
+@dataclass
+class _Patient:
+    """What carries over from one of a patient's visits to the next."""
+
+    number: int
+    sex: str = ""
+    age: float | None = None
+    diagnosis: str = ""
+    names: list[str] = field(default_factory=list)
+    visits: list[Earlier] = field(default_factory=list)
+
+
+class _Reader:
+    def __init__(
+        self, text: str, symptoms: Names, herbs: Names, formulas: Mapping[str, Sequence[str]]
+    ) -> None:
+        self.herbs, self.formulas, self.clinical = herbs, formulas, (symptoms, herbs)
+        self.page = Page(text, with_contractions(herbs))
+        self.finder = Finder(self.page, with_contractions(herbs), formula_names(formulas))
+        self.outline = Outline(self.page, symptoms, self.finder)
+        self.patient = _Patient(0)
+        self._accounted: list[tuple[int, int]] = []
+        self._unused: list[tuple[int, str, str]] = []  # position, herb and reason
+
+    def visit(self, draft: Draft) -> Visit:
+        page, text, start = self.page, self.page.text, draft.start
+        narrative = page.written[start : draft.cut].strip(" \n,，;；")
+        names = sorted(full_names(narrative, self.clinical))
+        if draft.new_patient or not self.patient.number:
+            sex, age = fields.sex_of(text, draft), fields.age_of(text, draft)
+            self.patient = _Patient(self.patient.number + 1, sex, age)
+            narrative, given_names = without_introduction(narrative, self.clinical)
             names += given_names
-        mentions = [
-            Mention(*layout.origin(start + first, start + last), name, negated)
-            for first, last, name, negated in drafter.mentions(start, cut)
-        ]
-        read = _composition(draft, finder, herbs, formulas, previous)
-        previous = [] if read.problem else read.herbs
-        ingredients = [one for one in read.ingredients if one.known or one.herb not in names]
-        line = bisect_right(line_starts, layout.origin(start, end)[0])
-        text = anonymise(narrative, names)
-        visits.append(
-            Visit(patient, number, line, text, mentions, ingredients, read.formula, read.problem)
+        patient = self.patient
+        patient.names = list(dict.fromkeys([*patient.names, *names]))[:_MOST_NAMES]
+        patient.diagnosis = self._masked(fields.diagnosis_of(text, draft)) or patient.diagnosis
+        read = self._prescription(draft)
+        number = max(draft.number or 1, (patient.visits[-1].number or 0) + 1 if patient.visits else 1)
+        given = () if read.problem else tuple(read.ingredients)
+        patient.visits = [*patient.visits[-_MOST_VISITS:], Earlier(given, number, fields.date_of(text, draft))]
+        return Visit(
+            patient.number,
+            number,
+            page.line(start),
+            self._masked(narrative),
+            [m._replace(**self._span(start + m.start, start + m.end)) for m in draft.mentions],
+            [one for one in read.ingredients if one.known or one.herb not in patient.names],
+            read.formula,
+            self._masked(read.problem),
+            *page.origin(start, draft.end),
+            self._masked(draft.chapter),
+            patient.sex,
+            patient.age,
+            patient.diagnosis,
+            tuple(map(self._masked, fields.syndromes_of(text, draft))),
+            tuple(map(self._masked, fields.treatments_of(text, draft))),
+            read.expanded,
         )
-    return visits
 
+    def unused(self) -> list[Unused]:
+        for start, end, _, herbs, reason in self.outline.aside:
+            self._accounted.append((start, end))
+            self._unused += [(start, herb, reason) for herb in herbs]
+        entries = sorted([*self._unused, *self._strays()], key=lambda entry: entry[0])
+        return [
+            Unused(line, tuple(dict.fromkeys(herb for _, herb, _ in group)), reason)
+            for (line, reason), group in groupby(entries, lambda e: (self.page.line(e[0]), e[2]))
+        ]
 
-def _composition(
-    draft: Draft,
-    finder: Finder,
-    herbs: Names,
-    formulas: Mapping[str, Sequence[str]],
-    previous: Sequence[str],
-) -> Composition:
-    """The herbs written out, or else those of the formula or earlier visit referred to."""
-    span = finder.whole(draft.cut, draft.end, draft.prescription)
-    if span is None:
-        return Composition([], NO_PRESCRIPTION)
-    start, end = span
-    read = parse_composition(finder.layout.written[start:end], herbs, formulas, previous)
-    ingredients = []
-    for one in read.ingredients:
-        first, last = finder.layout.origin(start + one.start, start + one.end)
-        ingredients.append(one._replace(start=first, end=last if one.end > one.start else first))
-    # A formula that is mentioned may not be the one prescribed, so the herbs must agree.
-    given = {_unprocessed(name) for herb in read.herbs for name in herbs.candidates(herb)}
-    mentioned = [found.name for found in finder.formulas.find(finder.text[draft.cut : start])]
-    followed = [name for name in read.formula.split("+") if name in formulas] or [
-        name for name in dict.fromkeys(mentioned) if _agrees(formulas.get(name, ()), given)
-    ]
-    problem = read.problem or ("" if ingredients else NO_PRESCRIPTION)
-    return Composition(ingredients, problem, "+".join(followed[:2]))
+    def _strays(self) -> Iterator[tuple[int, str, str]]:
+        """The dosed herbs that nothing else accounts for. This makes a misreading a visible one."""
+        spans = sorted(self._accounted)
+        for position, herb in self.finder.dosed_herbs():
+            before = bisect_right(spans, (position + 1,))
+            if not before or spans[before - 1][1] <= position:
+                yield position, herb, "not read as part of a prescription"
+
+    def _prescription(self, draft: Draft) -> Composition:
+        """The herbs written out, or else those of the formula or earlier visit referred to."""
+        if not draft.given:
+            return Composition([], NO_PRESCRIPTION)
+        start = position = draft.given[0].start
+        written = ""
+        for part in draft.given:  # what stands between the parts is no herb
+            written += "，" * (part.start - position) + self.page.written[part.start : part.end]
+            position = part.end
+        read = parse_composition(written, self.herbs, self.formulas, visits=self.patient.visits)
+        problem = read.problem or ("" if read.ingredients else NO_PRESCRIPTION)
+        left = [(one, f"its visit is left out: {problem}") for one in read.ingredients if problem]
+        for one, reason in [*read.set_aside, *left]:
+            if one.end > one.start:
+                self._unused.append((start + one.start, self._masked(one.herb), self._masked(reason)))
+        for one in [*read.ingredients, *(each.ingredient for each in read.set_aside)]:
+            self._accounted.append((start + one.start, start + one.end))
+        ingredients = [one._replace(**self._span(start + one.start, start + one.end)) for one in read.ingredients]
+        return read._replace(ingredients=ingredients, problem=problem, formula=self._formula(draft, read))
+
+    def _formula(self, draft: Draft, read: Composition) -> str:
+        """A formula that is mentioned may not be the one prescribed, so the herbs must agree."""
+        given = {_unprocessed(name) for herb in read.herbs for name in self.herbs.candidates(herb)}
+        treatment = self.page.text[draft.cut : draft.given[0].start]
+        mentioned = dict.fromkeys(found.name for found in self.finder.formulas.find(treatment))
+        followed = [name for name in read.formula.split("+") if name in self.formulas] or [
+            name for name in mentioned if _agrees(self.formulas.get(name, ()), given)
+        ]
+        return "+".join(followed[:2])
+
+    def _masked(self, text: str) -> str:
+        return text and anonymise(text, self.patient.names, self.clinical)
+
+    def _span(self, start: int, end: int) -> dict[str, int]:
+        return dict(zip(("start", "end"), self.page.origin(start, end), strict=True))
 
 
 def _agrees(formula: Sequence[str], given: set[str]) -> bool:

@@ -39,6 +39,7 @@ class Section(NamedTuple):
 
 # These may go on for paragraphs. Any other ends with the line on which its text stands.
 _LONG = (Role.PRESCRIPTION, Role.EXTERNAL, Role.COMMENTARY)
+_LEAD_IN = 3  # the group of the pattern that holds one
 _FILLED_LINE = re.compile(r"\s*[^\n]*")
 
 
@@ -54,6 +55,12 @@ def find_sections(text: str) -> list[Section]:
         sections.append(Section(role, label.start(), label.end(), end))
         sections.append(Section(Role.UNLABELLED, end, end, limit))
     return [section for section in sections if text[section.start : section.end].strip()]
+
+
+def starts_with_label(line: str) -> bool:
+    """A lead-in without a colon does not count, as it may stand anywhere in a sentence."""
+    label = _label_pattern().match(line)
+    return label is not None and (label.lastindex != _LEAD_IN or label[0].endswith(":"))
 
 
 def role_of_label(label: str) -> Role:

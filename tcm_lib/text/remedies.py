@@ -1,0 +1,304 @@
+"""Every remedy that a record names, and whether it was given. Reading one is the parser's job."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from enum import Enum, IntEnum, auto
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from tcm_lib.text import herb_words as words
+from tcm_lib.text.dates import DATE
+from tcm_lib.text.doses import find_doses
+from tcm_lib.text.names import Names
+from tcm_lib.text.paragraphs import Form, Page
+from tcm_lib.text.phrases import any_of
+from tcm_lib.text.record_words import HAN, NUMBER, cues
+from tcm_lib.text.sections import Role, Section
+
+
+class Detail(IntEnum):
+    """How fully a remedy is written. The fullest of a visit is its prescription."""
+
+    NAMED = 0  # 桂枝汤, 前方
+    IN_PROSE = 1
+    DOSED = 2
+    SET_OUT = 3  # on lines of its own, or under a label
+
+
+class Remedy(NamedTuple):
+    start: int
+    end: int
+    detail: Detail
+    herbs: tuple[str, ...]  # as far as the dictionary knows them
+    aside: str = ""  # why it was not given at this visit
+
+
+class _Kind(Enum):
+    HERB = auto()
+    BASE = auto()  # a formula, or an earlier prescription
+
+
+class _Term(NamedTuple):
+    start: int
+    end: int
+    kind: _Kind
+    name: str
+
+
+EARLIER, EXTERNAL = "an earlier treatment", "for external use"
+CONDITIONAL, DISCUSSED = "conditional", "only discussed"
+_BY_ROLE = {
+    Role.HISTORY: EARLIER,
+    Role.PAST: EARLIER,
+    Role.FAMILY: EARLIER,
+    Role.EXTERNAL: EXTERNAL,
+    Role.OTHER_THERAPY: "another therapy",
+    Role.ADVICE: CONDITIONAL,
+    Role.COMMENTARY: DISCUSSED,
+}
+_REFERENCE = re.compile(
+    rf"(?:[照守同宗]|仍[用服以照])?(?:(?:[前上原昨首]|[初首一二三四五六七八九]诊|{DATE}|\d\d?[/.]\d\d?)"
+    r"(?:之|处|药)?方(?![云谓])|方药?同[前上]|守方|效不更方|照方)|[照同](?:前|上)(?=[加去,。]|服)"
+)
+# Soups, testicles and thirst end in the same characters as formulas do.
+_FORMULA_LIKE = re.compile(
+    rf"(?:(?<=[用以与予投服进宜拟仿])|(?<!{HAN}))(?:仲景|仲师|东垣|景岳|丹溪|河间|局方|[大小轻重]剂)?+"
+    rf"((?:(?![用以与予投服宜拟之其者为而则])[\u3400-\u9fff]){{2,9}}?(?<![茶米开热姜药睾扬饮嗜喜煎水滚沸白成蜜糊泛法此作])"
+    r"(?:(?:汤|丸|饮子)(?![水药剂代饮下送调方])"
+    rf"|(?<![消发疏解表宣四涣渴引欲多思冷痰停清温辛耗])[散饮丹煎](?=加|主之|治之|合|去|\(|{NUMBER}[剂帖服钱])))"
+)
+_ASIDE = re.compile(r"\([^()\n]{0,60}\)")
+_ROLE_IN_FORMULA = "[为作][君臣佐使引主]|佐以|使以|引[用以]?"
+_CHANGE = "[再另更仍并]?(?:[加去减合增易换改倍除](?:[入用去为至]|重|量)?)|重用"
+_GOES_ON = re.compile(rf"[。:\n ]{{1,3}}(?:{_CHANGE})|(?:{_CHANGE}|内)[:\n]")
+_BREAK = re.compile(r"[!?:\n]|。(?![克\d])")
+_EXPLAINS = re.compile("[以之者也而则不]")
+_AND_SO_ON = re.compile("等(?![分份])|之[类属品辈]|辈")
+_LONGEST_GAP = 90
+_LONGEST_STRANGER = 6  # characters of unknown herbs between two known ones
+_REACH = 40  # of a cue
+
+
+class Finder:
+    """All positions are in the page's text."""
+
+    def __init__(self, page: Page, herbs: Names, formulas: Names) -> None:
+        self.page, self.text, self.formulas = page, page.text, formulas
+        self._doses = [dose[:2] for dose in find_doses(self.text)]
+        self._terms = _terms(self.text, herbs, formulas)
+
+    def remedies(self, sections: list[Section]) -> Iterator[Remedy]:
+        """Those in a run of sections, in order."""
+        reached = sections[0].start
+        for section in sections:
+            for chain in self._chains(section.body, section.end):
+                if chain[-1].end > reached and (remedy := self._remedy(chain, section, reached)):
+                    yield remedy._replace(aside=self._why_aside(remedy, section, reached))
+                    reached = remedy.end
+
+    def dosed_herbs(self) -> Iterator[tuple[int, str]]:
+        """Where each herb stands that has a dose, whatever it belongs to."""
+        for start, end, kind, name in self._terms:
+            if kind is _Kind.HERB and self._has_dose(end, self._after_dose(end, len(self.text))):
+                yield start, name
+
+    def _chains(self, start: int, end: int) -> Iterator[list[_Term]]:
+        """Runs of names with little but doses, handling and words of change between them."""
+        chain: list[_Term] = []
+        for term in self._terms[bisect_left(self._terms, (start,)) : bisect_left(self._terms, (end,))]:
+            if chain and not self._joins(chain[-1], term):
+                yield chain
+                chain = []
+            chain.append(term)
+        if chain:
+            yield chain
+
+    def _joins(self, before: _Term, term: _Term) -> bool:
+        gap = self.text[before.end : term.start]
+        if len(gap) > _LONGEST_GAP:
+            return False
+        paragraph = self.page.paragraph(before.start)
+        if gap.rfind("(") > gap.rfind(")") or ")" in gap.partition("(")[0]:
+            gap = re.sub(r"^[^(]*\)|\([^)]*$", " ", gap)  # one of the two stands in a bracket
+        if paragraph.form is Form.LIST and not re.search("[。\n;]", gap):
+            return not cues("condition").search(gap) or "," not in gap
+        if _Kind.BASE in (before.kind, term.kind) and not re.search("[加去减合增易换、及并兼同和与]| |^$", gap):
+            return False
+        return _is_bridged(gap)
+
+    def _remedy(self, chain: list[_Term], section: Section, reached: int) -> Remedy | None:
+        text, paragraph = self.text, self.page.paragraph(chain[0].start)
+        opening = max(paragraph.start, section.body, reached)
+        start, end = chain[0].start, self._after_dose(chain[-1].end, section.end)
+        herbs = tuple(dict.fromkeys(term.name for term in chain if term.kind is _Kind.HERB))
+        lead = text[opening:start]
+        labelled = section.role is Role.PRESCRIPTION and not text[section.body : opening].strip()
+        leads = len(lead) < _REACH and not re.search("[,。:;]|[用以与予投服宜拟]", _bare(lead))
+        is_first = leads and (labelled or opening == paragraph.start)
+        is_dosed = self._has_dose(start, end)
+        is_named = chain[0].kind is _Kind.BASE
+        closes = len(rest := text[end : self.page.paragraph(end).end]) < 14 and "," not in rest
+        if is_first and (labelled or paragraph.form is Form.LIST or (closes and (is_named or len(herbs) > 2))):
+            start = opening + len(lead) - len(lead.lstrip())
+            detail = Detail.SET_OUT if len(herbs) > 1 or not is_named else Detail.NAMED
+            return Remedy(start, self._list_end(end, is_dosed, section.end), detail, herbs)
+        if not (is_named or is_dosed or len(herbs) > 2 or (len(herbs) == 2 and _is_led_into(lead))):
+            return None
+        start = self._before_first(opening, start)
+        if is_dosed and herbs and not is_named:
+            if len(herbs) > 1 and not rest.strip("。 "):
+                return Remedy(start, end, Detail.SET_OUT, herbs)
+            return Remedy(start, self._list_end(end, True, section.end), Detail.DOSED, herbs)
+        return Remedy(start, end, Detail.NAMED if is_named else Detail.IN_PROSE, herbs)
+
+    def _why_aside(self, remedy: Remedy, section: Section, reached: int) -> str:
+        start, end, detail, herbs, _ = remedy
+        lead = re.split("[。\n!?]", self.text[max(reached, section.body, start - _REACH) : start])[-1]
+        trail = re.split("[\n!?]", self.text[end : min(end + _REACH, section.end)])[0]
+        clause, sentence = re.split("[,;]", lead)[-1], trail.lstrip("。").partition("。")[0]
+        opening = clause + self.text[start : start + 6]
+        if section.role is Role.EXTERNAL or cues("external").search(opening):
+            return EXTERNAL
+        if cues("external").search(sentence) and not re.search("另|外[用以]|并|兼|再", sentence):
+            return EXTERNAL
+        if detail is Detail.SET_OUT and not cues("condition").match(opening):
+            return DISCUSSED if cues("explanation").match(opening) else ""
+        if section.role in _BY_ROLE and not _AUTHOR.search(lead):
+            return _BY_ROLE[section.role]
+        if is_earlier(lead + self.text[start : start + 2], trail):
+            return EARLIER
+        if cues("refusal").search(clause[-6:]) or cues("explanation").search(clause or opening):
+            return DISCUSSED
+        if cues("condition").search(lead[-16:] if re.search("[加去]", clause[-3:]) else opening[:-4]):
+            return CONDITIONAL
+        is_given = detail >= Detail.DOSED or section.role is Role.PRESCRIPTION or not clause.strip()
+        is_given = is_given or _is_led_into(clause) or bool(cues("given").search(self.text[end - 2 : end + 6]))
+        is_given = is_given or bool(_REFERENCE.match(self.text, start) and herbs) or bool(herbs and detail is Detail.NAMED)
+        is_generic = cues("generic").search(lead) and _AND_SO_ON.match(trail)
+        return "" if is_given and not is_generic else DISCUSSED
+
+    def _has_dose(self, start: int, end: int) -> bool:
+        index = bisect_left(self._doses, (start,))
+        return index < len(self._doses) and self._doses[index][0] < end
+
+    def _after_dose(self, position: int, limit: int) -> int:
+        """Past the dose, brackets and handling of the name that ends here."""
+        text, end = self.text, position
+        if text.rfind("(", max(0, position - 30), position) > text.rfind(")", max(0, position - 30), position):
+            end = position = text.find(")", position, position + _REACH) + 1 or position
+        for _ in range(8):
+            index = bisect_left(self._doses, (position,))
+            if index < len(self._doses) and self._doses[index][0] == position:
+                end = position = self._doses[index][1]
+            elif found := _tail().match(text, position, limit):
+                position = found.end()
+                end = position if found[0] not in ", " else end
+            else:
+                break
+        return min(end, limit)
+
+    def _before_first(self, opening: int, start: int) -> int:
+        """Back over the first name's processing, and over unknown herbs listed before it."""
+        lead = self.text[max(opening, start - 24) : start]
+        found = _lead().search(lead)
+        return start - len(found[0]) if found else start
+
+    def _list_end(self, end: int, is_dosed: bool, limit: int) -> int:
+        """A list takes in the unknown herbs that close it: dosed ones, if the others are dosed."""
+        limit = min(limit, self.page.paragraph(end).end)
+        if not is_dosed:
+            found = _UNDOSED_REST.match(self.text, end, limit)
+            return found.end() if found else end
+        while (index := bisect_right(self._doses, (end,))) < len(self._doses):
+            first, last = self._doses[index]
+            if last > limit or not _DOSED_STRANGER.fullmatch(self.text, end, first):
+                break
+            end = self._after_dose(last, limit)
+        return end
+
+
+_AUTHOR = re.compile("[余予愚我仆][^医,]{0,3}[用以投与疏拟改]|(?:遂|乃|因|急|爰|今)[改为]?[用以投与予疏拟]|为[疏拟立]")
+_UNDOSED_REST = re.compile(rf"(?:[ 、]*{HAN}{{1,7}}(?:{_ASIDE.pattern})?){{1,4}}?(?=。?$)", re.MULTILINE)
+_DOSED_STRANGER = re.compile(
+    rf"[ ,、;]*(?![以用]?水|[煎煮每分共日上右服连清蜜为研开])(?:{HAN} ?){{1,8}}(?:{_ASIDE.pattern})?(?:\([^()\n]{{0,16}})?"
+)
+
+
+def is_earlier(lead: str, trail: str) -> bool:
+    """Whether the words around a treatment make it another physician's, or an earlier visit's."""
+    *_, before, clause = ["", *re.split("[,;:]", lead)]
+    if cues("other physician").search(clause) or cues("earlier").search(clause):
+        return True
+    if _AUTHOR.search(clause):
+        return False
+    if len(clause) <= 5 and (cues("other physician").search(before) or clause.startswith("医")):
+        return True
+    return bool(cues("failure").search(trail.partition("。")[0][:20]))
+
+
+def _is_led_into(clause: str) -> bool:
+    return bool(cues("giving").search(clause[-5:]))
+
+
+@lru_cache(maxsize=8)
+def with_contractions(herbs: Names) -> Names:
+    """A finder that also knows the words for several herbs, such as 赤白芍."""
+    return herbs.extended(Names(dict.fromkeys(words.CONTRACTIONS, ())))
+
+
+def _terms(text: str, herbs: Names, formulas: Names) -> list[_Term]:
+    """Herbs, formulas and references. The 桂枝 of 桂枝汤 is no herb."""
+    found = [_Term(*name[:2], _Kind.HERB, name.name) for name in herbs.find(text)]
+    known = [_Term(*name[:2], _Kind.BASE, name.name) for name in formulas.find(text)]
+    known += [_Term(*word.span(), _Kind.BASE, word[0]) for word in _REFERENCE.finditer(text)]
+    ends = {term.end for term in known}
+    for word in _FORMULA_LIKE.finditer(text):
+        start, end = word.span(1)
+        # Herbs that run on into a pill's name stay herbs, but 天外桂枝汤 is not 桂枝汤.
+        is_run = len(herbs.find(word[1])) > 2 or next(find_doses(word[1]), None)
+        if not is_run and (end not in ends or text[start - 1 : start] in "用以与予投服进宜拟仿"):
+            known.append(_Term(start, end, _Kind.BASE, word[1]))
+    terms: list[_Term] = []
+    for term in sorted([*found, *known], key=lambda term: (term.start, -term.end)):
+        if not terms or term.start >= terms[-1].end:
+            terms.append(term)
+    return terms
+
+
+@cache
+def _handling() -> re.Pattern[str]:
+    known = any_of(words.PROCESSING, words.GRADES, words.FORMS, words.HANDLING, words.UNSTATED)
+    return re.compile(rf"{_ROLE_IN_FORMULA}|分[二三两]次|{known}|{_CHANGE}|[各及与和内中、,;./ \t\d]")
+
+
+@cache
+def _tail() -> re.Pattern[str]:
+    known = any_of(words.PROCESSING, words.FORMS, words.HANDLING - {"入", "下", "调", "先"}, words.UNSTATED)
+    return re.compile(rf"{_ASIDE.pattern}|{known}|[加增减改][至为到]|加[重倍量]|减半|[各, ]")
+
+
+@cache
+def _lead() -> re.Pattern[str]:
+    prefixes = f"(?:{any_of(words.PROCESSING, words.GRADES)}){{0,3}}"
+    return re.compile(rf"(?:(?:[加去]|(?<=[用以与予投])(?:(?![用以与予投]){HAN}){{1,4}}、(?:{HAN}{{1,4}}、){{0,3}})?{prefixes})$")
+
+
+def _bare(text: str) -> str:
+    """The text without its brackets and doses."""
+    text = _ASIDE.sub("", text)
+    for start, end, _ in reversed(list(find_doses(text))):
+        text = text[:start] + text[end:]
+    return text
+
+
+@lru_cache(maxsize=1 << 14)
+def _is_bridged(gap: str) -> bool:
+    """Whether so little stands between two names that they belong to one remedy."""
+    bare = _bare(gap)
+    if _BREAK.search(_GOES_ON.sub("", bare)) or cues("condition").search(bare):
+        return False
+    rest = _handling().sub("", _GOES_ON.sub("", bare))
+    is_dosed = len(bare) < len(_ASIDE.sub("", gap)) or "(" in gap
+    allowed = 2 * _LONGEST_STRANGER if is_dosed and "," not in bare else 3 if "," in bare else _LONGEST_STRANGER
+    return len(rest) <= allowed + is_dosed * 2 and not _EXPLAINS.search(rest)

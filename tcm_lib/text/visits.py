@@ -1,0 +1,266 @@
+"""A record as visits: each is an account of the patient, and then what was given for it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from tcm_lib.text.mentions import Mention, find_symptoms
+from tcm_lib.text.names import Names
+from tcm_lib.text.openings import Opening, Opens, opening_at, visits_within
+from tcm_lib.text.paragraphs import TITLE_NUMBER, Form, Page
+from tcm_lib.text.record_words import cues
+from tcm_lib.text.remedies import DISCUSSED, EARLIER, Detail, Finder, Remedy, is_earlier
+from tcm_lib.text.sections import Role, Section, find_sections
+from tcm_lib.text.treatment import CLAUSE, is_statement
+
+FURTHER = "a further prescription of the same visit"
+_NAMES_A_PATIENT = re.compile(r"[^。\n]{0,24}?(?:一[人妇女男儿孩僧老少小室]|[之的][子女妻母父媳]|[岁患])")
+_ONLY_A_HEADING = re.compile("[^,。\n]{1,30}(?<![男女岁])")
+_TREATS = (Role.TREATMENT, Role.PRESCRIPTION, Role.EXTERNAL, Role.OTHER_THERAPY)
+_LEAD_IN = re.compile(r"(?<=[,。;\n])[^,。;\n]{0,9}[用以与予投方加服]:?\(?$")
+_LONGEST_INTRODUCTION = 200
+
+
+@dataclass
+class Draft:
+    """The account is text[start:cut], and its mentions count from `start`."""
+
+    start: int
+    end: int
+    chapter: str
+    new_patient: bool
+    number: int | None = None
+    cut: int = 0
+    mentions: list[Mention] = field(default_factory=list)
+    sections: list[Section] = field(default_factory=list)
+    given: list[Remedy] = field(default_factory=list)  # the parts of its one prescription
+
+
+class _Stretch(NamedTuple):
+    """The text from one opening to the next."""
+
+    opening: Opening
+    end: int
+    chapter: str
+
+
+class Outline:
+    """Every remedy of the page ends in a draft's `given`, or in `aside` with the reason."""
+
+    def __init__(self, page: Page, symptoms: Names, finder: Finder) -> None:
+        self.page, self.text, self.symptoms, self.finder = page, page.text, symptoms, finder
+        self.aside: list[Remedy] = []
+
+    def drafts(self) -> Iterator[Draft]:
+        """What only introduces a patient, such as a title or a name, joins the visit after it."""
+        waiting: Draft | None = None
+        for stretch in self._stretches():
+            opening = stretch.opening
+            if waiting and _continues(waiting, opening):
+                opening = Opening(waiting.start, Opens.PATIENT, opening.number)
+            elif waiting and (waiting.mentions or waiting.cut < waiting.end):
+                yield waiting
+            *drafts, last = [None, *self._within(stretch._replace(opening=opening))]
+            yield from filter(None, drafts)
+            waiting = last if last and not last.given else None
+            if last and last.given:
+                yield last
+        if waiting and (waiting.mentions or waiting.cut < waiting.end):
+            yield waiting
+
+    def _stretches(self) -> Iterator[_Stretch]:
+        openings = {opening.start: opening for opening in visits_within(self.text)}
+        titles = {}
+        for start, end, form in self.page.paragraphs:
+            opening = opening_at(self.text, start) if form is not Form.LIST else None
+            if form is Form.TITLE and not (opening and opening.opens is Opens.CASE):
+                opening, titles[start] = Opening(start, Opens.CHAPTER), self.text[start:end]
+            elif opening and opening.opens is Opens.CASE and _ONLY_A_HEADING.fullmatch(self.text, start, end):
+                titles[start] = self.text[start:end]
+            if opening:
+                openings[start] = opening
+        if self.text:
+            openings.setdefault(0, Opening(0, Opens.PATIENT))
+        ordered = sorted(openings.values(), key=lambda opening: opening.start)
+        chapter, in_essay = "", False
+        for opening, end in zip(ordered, [*(o.start for o in ordered[1:]), len(self.text)], strict=False):
+            if (title := titles.get(opening.start)) and opening.opens is Opens.CASE:
+                opening = opening._replace(start=min(opening.start + len(title) + 1, end))
+            elif title:
+                # An essay's own numbered points do not end it.
+                in_essay = bool(cues("essay").search(title)) or (in_essay and title[0].isdigit())
+                chapter = chapter if in_essay else TITLE_NUMBER.sub("", title, count=1).strip()
+                opens = Opens.COMMENTARY if in_essay else Opens.CHAPTER
+                opening = Opening(min(opening.start + len(title) + 1, end), opens, 0)
+            yield _Stretch(opening, end, chapter)
+
+    def _within(self, stretch: _Stretch) -> Iterator[Draft]:
+        (start, opens, number), end, chapter = stretch
+        sections = self._sections(start, end, opens is Opens.COMMENTARY)
+        if not sections:
+            return
+        draft: Draft | None = None
+        if opens is not Opens.COMMENTARY:
+            draft = Draft(start, end, chapter, opens is not Opens.VISIT or number == 1, number or None)
+        is_essay = opens is Opens.COMMENTARY and number == 0
+        remedies: list[Remedy] = []
+        reached = start
+        for remedy in self.finder.remedies(sections):
+            if not remedy.aside and not is_essay and (draft is None or remedies):
+                split = self._next_visit(remedies, remedy, reached, sections)
+                if split is not None:
+                    if draft:
+                        yield self._finished(draft, split, remedies, sections)
+                    is_new = self._is_new_patient(split, remedy.start)
+                    draft, remedies = Draft(split, end, chapter, is_new), []
+            if remedy.aside or draft is None:
+                self.aside.append(remedy._replace(aside=remedy.aside or DISCUSSED))
+            else:
+                remedies.append(remedy)
+                reached = remedy.end
+        if draft:
+            rest = self._unanswered(reached, end, sections) if remedies else None
+            draft = self._finished(draft, rest or end, remedies, sections)
+            if opens is not Opens.CHAPTER or draft.given or len(draft.mentions) > 1:
+                yield draft
+            if rest:
+                yield self._finished(Draft(rest, end, chapter, self._is_new_patient(rest, end)), end, [], sections)
+
+    def _sections(self, start: int, end: int, is_commentary: bool) -> list[Section]:
+        sections = [
+            Section(role, *(start + place for place in places))
+            for role, *places in find_sections(self.text[start:end])
+        ]
+        if is_commentary:
+            sections = [s if s.role else s._replace(role=Role.COMMENTARY) for s in sections]
+        return sections
+
+    def _next_visit(
+        self, remedies: list[Remedy], remedy: Remedy, reached: int, sections: list[Section]
+    ) -> int | None:
+        """Where a new account begins between the visit's remedies and this one, if one does."""
+        text, is_set_out = self.text, remedy.detail is Detail.SET_OUT
+        start = self._account_start(reached, remedy.start, sections, bool(remedies))
+        if start is None:
+            return None
+        new_paragraph = text[start - 1] == "\n"
+        if is_set_out and remedies and max(r.detail for r in remedies) < Detail.DOSED:
+            # A list that is set out answers its whole paragraph, whatever else that names.
+            ends_paragraph = new_paragraph and start - reached < 12
+            if not ends_paragraph or any(s.role and s.start >= reached for s in sections):
+                return None
+        cut = self._first_statement(start, remedy.start, sections)
+        findings = find_symptoms(text[start:cut], self.symptoms)
+        if not remedies:
+            return start if is_set_out and len(findings) > 1 else None
+        if findings or _role_at(sections, start) is Role.OUTCOME:
+            return start
+        if cues("further").search(text, reached, remedy.start + 2):
+            return None
+        if is_set_out:
+            is_story = new_paragraph and "\n" in text[start : remedy.start] and remedy.start - start > 8
+            return start if is_story and remedies[-1].detail is Detail.SET_OUT else None
+        was_taken = re.search("[剂帖服]|而", text[reached : remedy.start])
+        return start if was_taken and cues("return").search(text, max(start, remedy.start - 8), remedy.start) else None
+
+    def _account_start(self, reached: int, limit: int, sections: list[Section], treated: bool) -> int | None:
+        """The last paragraph before the next remedy that may be an account, or else the next clause."""
+        text = self.text
+        own = self.page.paragraph(max(reached, limit - 2)).start
+        labelled = (s for s in sections if reached <= s.start < limit)
+        first = next((s.start for s in labelled if s.role in (Role.COMPLAINT, Role.HISTORY, Role.OUTCOME, Role.PERSON)), None)
+        if first is not None:
+            return first
+        if own > reached or (not treated and own == reached > 0):
+            in_commentary = any(s.role is Role.COMMENTARY and s.start == own < s.body for s in sections)
+            while text[own : own + 12].find(":") >= 0 and self.page.paragraph(own - 1).start > reached:
+                own = self.page.paragraph(own - 1).start
+            return None if in_commentary or own == sections[0].start else own
+        pause = re.search("[,。;]", text[reached:limit])
+        if not pause or not treated or _role_at(sections, limit) in (Role.COMMENTARY, Role.ADVICE):
+            return None
+        return reached + pause.end()
+
+    def _unanswered(self, reached: int, end: int, sections: list[Section]) -> int | None:
+        """A last paragraph that tells of another visit, for which no remedy was found."""
+        start = self.page.paragraph(end - 2).start
+        if start <= reached or _role_at(sections, start) not in (Role.UNLABELLED, Role.PRESCRIPTION):
+            return None
+        cut = self._first_statement(start, end, sections)
+        return start if cut < end and len(find_symptoms(self.text[start:cut], self.symptoms)) > 1 else None
+
+    def _is_new_patient(self, start: int, end: int) -> bool:
+        """In doubt a new paragraph is a new patient, so that no one gets another's prescription."""
+        if self.text[start - 1] != "\n" or self.text.startswith(("效果", "疗效", "结果"), start):
+            return False
+        return bool(_NAMES_A_PATIENT.match(self.text, start)) or not cues("follow-up").search(self.text, start, min(end + 3, start + 40))
+
+    def _finished(self, draft: Draft, end: int, remedies: list[Remedy], sections: list[Section]) -> Draft:
+        draft.end = end
+        draft.sections = [s for s in sections if s.start < end and s.end > draft.start]
+        draft.given = self._prescription(remedies, draft.sections)
+        limit = draft.given[0].start if draft.given else end
+        mentions = find_symptoms(self.text[draft.start : limit], self.symptoms)
+        draft.cut = self._cut(draft, limit, mentions, remedies)
+        draft.mentions = [m for m in mentions if draft.start + m.end <= draft.cut]
+        for remedy in remedies:
+            if remedy not in draft.given and remedy.herbs:
+                is_before = remedy.start < draft.cut
+                reason = EARLIER if is_before else FURTHER if remedy.detail >= Detail.DOSED else DISCUSSED
+                self.aside.append(remedy._replace(aside=reason))
+        return draft
+
+    def _prescription(self, remedies: list[Remedy], sections: list[Section]) -> list[Remedy]:
+        """The first of the fullest remedies, with the dosed additions that follow it."""
+        if not remedies:
+            return []
+        best = max(remedies, key=lambda remedy: (remedy.detail, remedy.detail is Detail.NAMED and bool(remedy.herbs)))
+        parts = [best]
+        for remedy in remedies[remedies.index(best) + 1 :]:
+            gap = self.text[parts[-1].end : remedy.start + 2]
+            is_labelled = any(parts[-1].end <= s.start < remedy.start and s.role for s in sections)
+            is_added = len(gap) < 6 or re.search(r"(?:[另加引兼]|先[用以])[^,。]{0,6}$", gap)
+            is_added = is_added and (remedy.detail >= Detail.DOSED or "加" in gap or "另" in gap)
+            is_rival = remedy.detail is best.detail is Detail.SET_OUT and "。" in gap and len(remedy.herbs) > 4
+            if is_labelled or is_rival or not is_added or cues("further").search(self.text, parts[-1].end, remedy.start + 4):
+                break
+            parts.append(remedy)
+        return parts
+
+    def _cut(self, draft: Draft, limit: int, mentions: list[Mention], remedies: list[Remedy]) -> int:
+        """The account ends at the first treatment that no examination of the patient follows."""
+        start, text = draft.start, self.text
+        present = [start + m.start for m in mentions if not m.negated]
+        examined = [start + m.start for m in mentions if m.name[0] in "脉舌苔" and not m.negated]
+        examined += [s.start for s in draft.sections if s.role is Role.COMPLAINT and s.start < limit]
+        examined += [at for at in present if cues("present").search(text, max(start, at - 3), at)]
+        after = max([start, *present[:1], *examined])
+        cut = self._first_statement(after, limit, draft.sections)
+        cut = min([cut, *(remedy.start for remedy in remedies if remedy.start >= after)])
+        lead_in = _LEAD_IN.search(text, max(after, cut - 12), cut)
+        return lead_in.start() if lead_in else cut
+
+    def _first_statement(self, start: int, end: int, sections: list[Section]) -> int:
+        """Where the first label or clause stands that says how to treat now, or `end`."""
+        end = min([end, *(s.start for s in sections if s.role in _TREATS and s.start >= start)])
+        for clause in CLAUSE.finditer(self.text, start, end):
+            at, stop = clause.span()
+            if is_statement(clause[0]) and _role_at(sections, at) not in (Role.HISTORY, Role.PAST):
+                lead = re.split("[。\n]", self.text[max(0, at - 30) : stop])[-1]
+                if not is_earlier(lead, self.text[stop : min(end, stop + 20)]):
+                    return at
+        return end
+
+
+def _continues(waiting: Draft, opening: Opening) -> bool:
+    """Whether an opening is only the next line of a visit that has no remedy yet."""
+    is_bare = not waiting.mentions and waiting.end - waiting.start < _LONGEST_INTRODUCTION
+    if opening.opens is Opens.VISIT:
+        is_untreated = waiting.cut == waiting.end and waiting.new_patient
+        return opening.number == 1 or (not opening.number and is_untreated) or (is_bare and waiting.new_patient)
+    return is_bare and opening.opens is Opens.PATIENT and waiting.new_patient and waiting.number is None
+
+
+def _role_at(sections: list[Section], position: int) -> Role:
+    return next((s.role for s in sections if s.start <= position < s.end), Role.UNLABELLED)
