@@ -14,8 +14,10 @@ from tcm_lib.recommenders.base import Recommender
 from tcm_lib.recommenders.explaining import evidence
 from tcm_lib.recommenders.explaining.display import NOTICE, UNCALIBRATED, Advice, describe
 from tcm_lib.recommenders.explaining.matching import Matcher
+from tcm_lib.text.cues import Status
 
 MAX_SYMPTOMS, MAX_CHARACTERS = 200, 20_000
+ABSENT = frozenset(Status) - {Status.PRESENT}
 PROPERTIES = ("english", "nature", "flavours", "meridians", "category")
 
 
@@ -94,7 +96,7 @@ def _read(model: Recommender, symptoms: str | Sequence[str]) -> tuple[list[dict[
 
 def _refusal(model: Recommender, readings: list[dict[str, Any]]) -> str:
     examples = f"It knows {' '.join(list(matcher_for(model).vocabulary)[:5])}, for example."
-    if unused := [describe(reading) for reading in readings if reading["status"] != "denied"]:
+    if unused := [describe(one) for one in readings if one["status"] not in ABSENT]:
         return f"The model knows none of these symptoms: {', '.join(unused):.300}. {examples}"
     return f"Give the model at least one symptom that is present. {examples}"
 

@@ -98,6 +98,11 @@ class Names:
         names = self.candidates(written)
         return names[0] if len(names) == 1 else None
 
+    def exactly(self, spelling: str) -> str | None:
+        """As `standard`, but quicker, for Chinese that is already normalised."""
+        names = self._meanings.get(spelling, ())
+        return names[0] if len(names) == 1 else None
+
     def suggest(self, written: str, limit: int = 3) -> list[str]:
         """Standard names that sound the same or are spelt nearly the same, best first."""
         if names := self.candidates(written):

@@ -14,7 +14,13 @@ SHOWN |= {"nature", "flavours", "meridians"}
 STATUSES = {
     "used": "Used",
     "changed": "Changed",
+    "broadened": "Unknown to this model, so a broader name was used",
     "denied": "Denied, so not used",
+    "resolved": "Resolved, so not used",
+    "past": "Past, so not used",
+    "someone else's": "Someone else's, so not used",
+    "conditional": "Only possible, so not used",
+    "quoted": "Only discussed, so not used",
     "unknown": "Unknown to this model",
     "ignored": "Not read as symptoms",
 }
@@ -107,7 +113,7 @@ def _symptom_lines(readings: list[dict[str, Any]]) -> list[str]:
 
 
 def describe(reading: dict[str, Any]) -> str:
-    if reading["status"] == "changed":
+    if reading["status"] in ("changed", "broadened"):
         return f"{reading['written']} → {reading['name']}"
     if reading["suggestions"]:
         return f"{reading['written']} (did you mean {' or '.join(reading['suggestions'])}?)"

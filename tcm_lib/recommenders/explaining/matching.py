@@ -1,10 +1,11 @@
 """From the symptoms that people write to the names that one model knows."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from tcm_lib.core.columns import name_lists
+from tcm_lib.core.tables import read_table
 from tcm_lib.data.dictionaries import symptom_names
 from tcm_lib.text.names import Names, normalise
 from tcm_lib.text.symptoms import Symptom, parse_symptoms
@@ -13,21 +14,23 @@ SUGGESTIONS = 3
 
 
 class Reading(NamedTuple):
-    """What became of one written symptom: used, changed, denied, unknown or ignored."""
+    """What became of one written symptom: used, changed, broadened, unknown or ignored.
+
+    One that is not present has its own status instead, such as denied or past.
+    """
 
     written: str
     status: str
     name: str = ""  # the model's name for it
 
 
-def _telling_absence(found: Symptom) -> Symptom:
-    """In English "no sweating" reads as a denial, but 无汗 is a symptom of its own."""
-    name = symptom_names().standard(f"absence of {found.written}") if found.negated else None
-    return Symptom(name, f"no {found.written}") if name else found
+@cache
+def _broader() -> dict[str, str]:
+    return {row["name"]: row["broader"] for row in read_table("symptoms.csv")}
 
 
 class Matcher:
-    """Tries the model's own names, then aliases on both sides, then the model's compound names."""
+    """Tries the model's names, then aliases on both sides, the model's compound names and broader ones."""
 
     def __init__(self, vocabulary: Iterable[str]) -> None:
         """The vocabulary comes commonest first, which decides between a model's synonyms."""
@@ -44,14 +47,20 @@ class Matcher:
                 findings.append(Symptom(item, item))
             else:
                 complaint = parse_symptoms(item, self._names)
-                findings += map(_telling_absence, complaint.findings)
+                findings += complaint.findings
                 ignored += complaint.ignored
         present = [found.name for found in findings if not found.negated]
         readings = [self._reading(found, present) for found in findings]
         return list(dict.fromkeys([*readings, *(Reading(text, "ignored") for text in ignored)]))
 
     def own_name(self, name: str, present: Sequence[str]) -> str:
-        """The model's name for a symptom, or "". A compound needs all its parts to be present."""
+        """The model's name for a symptom, or else for a broader one, or else ""."""
+        while name and not (same := self._same(name, present)):
+            name = _broader().get(self._standard(name), "")
+        return same if name else ""
+
+    def _same(self, name: str, present: Sequence[str]) -> str:
+        """A compound needs all its parts to be present."""
         if name in self.vocabulary:
             return name
         standard = self._standard(name)
@@ -72,11 +81,13 @@ class Matcher:
 
     def _reading(self, found: Symptom, present: list[str]) -> Reading:
         if found.negated:
-            return Reading(found.name, "denied")
+            return Reading(found.name, found.status.value)
         if found.written in self.vocabulary:
             return Reading(found.written, "used", found.written)
-        if name := self.own_name(found.name, present):
+        if name := self._same(found.name, present):
             return Reading(found.written, "changed", name)
+        if name := self.own_name(found.name, present):
+            return Reading(found.written, "broadened", name)
         return Reading(found.name, "unknown")
 
     def _standard(self, name: str) -> str:

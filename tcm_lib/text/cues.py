@@ -1,0 +1,166 @@
+"""Cues, such as 否认 and 已愈, and the findings that each one reaches. They are in cues.csv."""
+
+from collections.abc import Iterator, Sequence
+from enum import IntEnum, StrEnum
+from functools import cache
+from string import ascii_lowercase, ascii_uppercase
+from typing import NamedTuple
+
+from ahocorasick_rs import AhoCorasick, MatchKind
+
+from tcm_lib.core.tables import read_table
+from tcm_lib.text.phrases import spelled_out
+
+_LOWER_CASE = str.maketrans(ascii_uppercase, ascii_lowercase)  # str.lower can change offsets
+_FURTHEST = 80  # tokens that a cue can reach, which keeps the time linear
+
+
+class Status(StrEnum):
+    """What a text says of a finding. Only a present one is a symptom of the case."""
+
+    PRESENT = "present"
+    DENIED = "denied"
+    RESOLVED = "resolved"
+    PAST = "past"
+    OTHERS = "someone else's"
+    CONDITIONAL = "conditional"
+    QUOTED = "quoted"
+
+
+class Scope(IntEnum):
+    """How far a cue reaches. A pause is named for the widest scope that it ends."""
+
+    WORD = 0
+    PHRASE = 1  # to any punctuation
+    LIST = 2  # as a clause, unless the cue belongs to one item of a plain list
+    CLAUSE = 3  # across 、 to a comma
+    SENTENCE = 4
+
+
+class Rule(NamedTuple):
+    status: Status
+    steps: tuple[int, ...]  # forward is 1, and backward is -1
+    scope: Scope
+    ends: frozenset[str]  # the statuses whose scope stops here
+
+
+class Cue(NamedTuple):
+    start: int
+    end: int
+    rule: Rule
+    alone: bool  # it is the whole phrase, so it speaks of the one before: 咯血，已愈
+
+
+class Finding(NamedTuple):
+    """Words that name a symptom, or may: an unknown one has no name."""
+
+    start: int
+    end: int
+    name: str
+    written: str
+    status: Status = Status.PRESENT
+    sign: bool = False  # of the tongue or the pulse
+
+
+Token = Finding | Cue | Scope
+_STEPS = {"forward": (1,), "backward": (-1,), "both": (1, -1), "": ()}
+
+
+def find_cues(phrase: str, findings: Sequence[Finding]) -> list[Cue]:
+    """The cues outside the findings, since a name wins over a cue: 无汗, 不寐."""
+    for found in findings:
+        phrase = phrase[: found.start] + "§" * (found.end - found.start) + phrase[found.end :]
+    marked = f"^{phrase}$".translate(_LOWER_CASE)
+    automaton, rules = _cue_table()
+    cues = []
+    for index, start, end in automaton.find_matches_as_indexes(marked):
+        if not (_inside_word(marked, start) or _inside_word(marked, end)):
+            start, end = max(start - 1, 0), min(end - 1, len(phrase))
+            cues.append(Cue(start, end, rules[index], end - start == len(phrase)))
+    return cues
+
+
+def beside_cues(findings: Sequence[Finding], cues: Sequence[Cue]) -> list[Finding]:
+    """The findings, with the status that a cue for a single word gives them: 不呕, 热退."""
+    for start, end, (status, steps, scope, _), _ in cues:
+        if scope is Scope.WORD:
+            # Pairs that share words share their fate: 胸脘痞闷止.
+            touched = [
+                found
+                for found in findings
+                if (found.start == end and 1 in steps) or (found.end == start and -1 in steps)
+            ]
+            findings = [
+                found._replace(status=status)
+                if any(found.start < other.end and other.start < found.end for other in touched)
+                else found
+                for found in findings
+            ]
+    return list(findings)
+
+
+def reached(tokens: Sequence[Token], plain: bool) -> Iterator[tuple[int, Status, bool]]:
+    """Each finding in a cue's scope: its index, its status, and whether that is in doubt.
+
+    The tokens are one sentence. It is plain if it only lists, as in 咳嗽、无发热、胸痛.
+    """
+    for index, cue in enumerate(tokens):
+        if isinstance(cue, Cue) and cue.rule.scope is not Scope.WORD:
+            for step in cue.rule.steps:
+                yield from _walk(tokens, index, cue, step, plain)
+
+
+def _walk(
+    tokens: Sequence[Token], index: int, cue: Cue, step: int, plain: bool
+) -> Iterator[tuple[int, Status, bool]]:
+    status, _, scope, _ = cue.rule
+    if scope is Scope.LIST and (plain or step < 0) and _list_goes_on(tokens, index, -step):
+        scope = Scope.PHRASE
+    first = index + step * (2 if cue.alone and step < 0 else 1)
+    crossed = False
+    for position in _positions(tokens, first, step):
+        token = tokens[position]
+        if isinstance(token, Scope):
+            if token >= scope:
+                return
+            crossed = True
+        elif isinstance(token, Cue):
+            if status in token.rule.ends:
+                return
+        elif crossed and _starts_afresh(token, status):
+            return
+        else:
+            yield position, status, plain and crossed and scope is Scope.LIST
+
+
+def _positions(tokens: Sequence[Token], first: int, step: int) -> range:
+    return range(first, len(tokens) if step > 0 else -1, step)[:_FURTHEST]
+
+
+def _list_goes_on(tokens: Sequence[Token], index: int, step: int) -> bool:
+    nearby = (tokens[position] for position in _positions(tokens, index, step))
+    return next((token for token in nearby if isinstance(token, Scope)), None) is Scope.PHRASE
+
+
+def _starts_afresh(found: Finding, status: Status) -> bool:
+    """The tongue and the pulse belong to no list of complaints, and 无汗 is never denied again."""
+    if found.sign:
+        return status is not Status.QUOTED
+    negative = found.written.startswith(("无", "不", "no ")) and bool(found.name)
+    return negative and status is Status.DENIED
+
+
+def _inside_word(text: str, position: int) -> bool:
+    around = text[max(position - 1, 0) : position + 1]
+    return len(around) == 2 and around.isascii() and around.isalpha()
+
+
+@cache
+def _cue_table() -> tuple[AhoCorasick, list[Rule]]:
+    rules: dict[str, Rule] = {}
+    for row in read_table("cues.csv"):
+        scope = Scope[row["scope"].upper() or "WORD"]
+        ends = frozenset(row["ends"].split("/"))
+        rule = Rule(Status(row["status"]), _STEPS[row["direction"]], scope, ends)
+        rules |= dict.fromkeys(spelled_out(row["cues"]), rule)
+    return AhoCorasick(list(rules), matchkind=MatchKind.LeftmostLongest), list(rules.values())
