@@ -20,7 +20,8 @@ _AGE = re.compile(
 )
 _MONTHS = re.compile(rf"[男女]性?[ ,]+({NUMBER}) ?个?月龄?(?=[,。 ]|$)", re.MULTILINE)
 _DIGITS = str.maketrans("○〇一二三四五六七八九", "00123456789")
-_QUALIFIED = re.compile(r"[(—]|-+(?=\D)|[,;。 ]\s*(?:证属|证型|辨证|辨为)")
+_QUALIFIED = re.compile(r"[(—,;]|-+(?=\D)| +(?:证属|证型|辨证|辨为)")
+_REASONS = re.compile("^[脉舌苔此其按因诊左右六]|脉[象来搏]|[也矣之]")
 _DATE = re.compile(DATE)
 
 
@@ -47,6 +48,8 @@ def age_of(text: str, draft: Draft) -> float | None:
         return round(_number(months[1]) / 12, 2)
     if not (found := _AGE.search(opening)):
         return None
+    if not found[4] and re.search("[一二三四五六七八九]{2}", found[0]):  # 六七岁 is six or seven
+        return None
     age = _number(found[1] or found[3] or found[4]) + 0.5 * bool(found[2])
     return age if 0 < age < 120 else None
 
@@ -64,7 +67,7 @@ def diagnosis_of(text: str, draft: Draft) -> str:
     """The traditional diagnosis, or failing that the Western one, without its syndrome."""
     entries = [*_entries(text, draft, Role.DIAGNOSIS), *_entries(text, draft, Role.WESTERN_DIAGNOSIS)]
     names = (_QUALIFIED.split(entry)[0].strip(" 。,;") for entry in entries)
-    return next((name for name in names if 0 < len(name) <= _LONGEST_ENTRY and "," not in name[8:]), "")
+    return next((name for name in names if 0 < len(name) <= _LONGEST_ENTRY and not _REASONS.search(name)), "")
 
 
 def syndromes_of(text: str, draft: Draft) -> tuple[str, ...]:

@@ -7,10 +7,10 @@ from statistics import median
 from typing import NamedTuple
 
 from tcm_lib.text.doses import find_doses
-from tcm_lib.text.names import Names, normalise
+from tcm_lib.text.names import Match, Names, normalise
 from tcm_lib.text.openings import Opens, opening_at
-from tcm_lib.text.record_words import HAN, NUMBER
-from tcm_lib.text.sections import starts_with_label
+from tcm_lib.text.record_words import HAN, NUMBER, cues
+from tcm_lib.text.sections import label_at
 
 
 class Form(Enum):
@@ -29,6 +29,7 @@ class _Line(NamedTuple):
     origin: int
     text: str
     form: Form
+    after_blank: bool
 
 
 # Markdown and the common transcriptions of old books mark their titles.
@@ -36,7 +37,10 @@ _LINE = re.compile(r"^[^\S\n]*(?:<目录>.*|(<篇名>|#{1,6} )?(?:属性:|内容
 TITLE_NUMBER = re.compile(rf"(?:第{NUMBER}[章节篇卷] ?|\(?{NUMBER}[、.)] ?(?!\d))")
 _BARE_TITLE = re.compile(rf"{TITLE_NUMBER.pattern}(?:{HAN}|[ 、]){{1,20}}|(?:{HAN} ?){{1,8}}")
 _ASIDE = re.compile(r"\([^()]*(?:\)|$)|^[^(]*\)")
+_PADDED = re.compile(f"(?<!{HAN}){HAN} {{1,4}}{HAN}(?!{HAN})")
 _NOT_A_WORD = re.compile(r"[\W\d]+")
+_LABELLED_LIST = re.compile(r"[又复](?:[ :]|$)|\w{1,3}[诊日][ :]")
+_APART = ("external", "explanation", "condition", "further")  # from the list above them
 _SENTENCE_ENDS = "。!?:/”"
 _CANNOT_START = ",。、;:()?!”》"
 _SHORTEST_WRAPPED, _LONGEST_WRAPPED = 12, 80
@@ -88,12 +92,19 @@ class Page:
         return self._origins[line] + position - self._starts[line]
 
 
+def find_herbs(text: str, herbs: Names) -> list[Match]:
+    """Herb names, with those that are padded to line up in columns: 柴  胡."""
+    padded = (Match(*found.span(), herbs.standard(found[0]) or "") for found in _PADDED.finditer(text))
+    return [*herbs.find(text), *(match for match in padded if match.name)]
+
+
 def _lines(plain: str, herbs: Names) -> list[_Line]:
-    lines = [
-        _Line(found.start(2), found[2], Form.TITLE if found[1] else _form(found[2], herbs))
-        for found in _LINE.finditer(plain)
-        if found[2]
-    ]
+    lines, after_blank = [], True
+    for found in _LINE.finditer(plain):
+        if text := found[2]:
+            form = Form.TITLE if found[1] else _form(text, herbs)
+            lines.append(_Line(found.start(2), text, form, after_blank))
+        after_blank = not text
     for index, line in enumerate(lines[:-1]):
         if line.form is Form.PROSE and _is_title(lines, index):
             lines[index] = line._replace(form=Form.TITLE)
@@ -103,7 +114,7 @@ def _lines(plain: str, herbs: Names) -> list[_Line]:
 def _form(line: str, herbs: Names) -> Form:
     """A line belongs to a list when it opens with a sentence that is mostly herbs and doses."""
     head = _ASIDE.sub(" ", line).partition("。")[0]
-    if not (names := herbs.find(head)):
+    if not (names := find_herbs(head, herbs)):
         return Form.PROSE
     spans = [*(name[:2] for name in names), *(dose[:2] for dose in find_doses(head))]
     covered = sum(len(_NOT_A_WORD.sub("", head[start:end])) for start, end in spans)
@@ -117,14 +128,13 @@ def _form(line: str, herbs: Names) -> Form:
 def _is_title(lines: list[_Line], index: int) -> bool:
     """A few words on a line of their own, which are numbered or stand above a new patient."""
     line, before = lines[index].text, lines[index - 1] if index else None
-    if not _BARE_TITLE.fullmatch(line) or starts_with_label(line) or opening_at(f"{line}\n", 0):
+    if not _BARE_TITLE.fullmatch(line) or label_at(line) or opening_at(f"{line}\n", 0):
         return False
     if TITLE_NUMBER.match(line):
         return True
     follows = opening_at(lines[index + 1].text, 0)
     apart = not before or before.text[-1] in _SENTENCE_ENDS or before.form is Form.TITLE
-    apart = apart or bool(before and lines[index].origin - before.origin - len(before.text) > 2)
-    return apart and follows is not None and follows.opens in (Opens.CASE, Opens.PATIENT)
+    return (apart or lines[index].after_blank) and follows is not None and follows.opens in (Opens.CASE, Opens.PATIENT)
 
 
 def _page_width(lines: list[_Line]) -> float:
@@ -146,29 +156,35 @@ def _open_brackets(line: str, carried: int) -> int:
 def _runs_on(lines: list[_Line], index: int, width: float, so_far: Paragraph, in_bracket: bool) -> bool:
     """Whether the break before this line is only the edge of the page."""
     before, line = lines[index - 1], lines[index]
-    if Form.TITLE in (before.form, line.form):
+    is_spaced = line.after_blank and not (before.after_blank and index > 1)  # not every line is
+    if Form.TITLE in (before.form, line.form) or is_spaced:
         return False
     if in_bracket and ")" in line.text.partition("(")[0]:
         return True
-    ended = before.text[-1] in _SENTENCE_ENDS
+    ended = before.text[-1] in _SENTENCE_ENDS or (before.form is Form.PROSE and before.text.endswith("。)"))
     after_list = so_far.form is Form.LIST or (before.form is Form.LIST and not re.search("[,、]", before.text))
     is_full = _SHORTEST_WRAPPED <= len(before.text) <= _LONGEST_WRAPPED
-    if starts_with_label(line.text):
+    if label_at(line.text):
         return False
-    if line.form is Form.PROSE and (opening := opening_at(line.text, 0)):
+    if opening := opening_at(line.text, 0) if line.form is Form.PROSE or _LABELLED_LIST.match(line.text) else None:
         is_sure = opening.opens is Opens.CASE or opening.number or re.match(r".{0,12}[男女岁诊:]", line.text)
         if is_sure or ended or after_list or not is_full or before.text[-1] == ")":
             return False
+    if before.text[-1] in ",、(" and so_far.form is Form.PROSE and (line.form is Form.PROSE or before.text[-1] == "、" or is_full):
+        return True
     if line.text[0] in _CANNOT_START:
         return not (ended and line.text[0] == "(" and len(before.text) < 0.85 * width)
+    if after_list and any(cues(kind).match(line.text) for kind in _APART) or (after_list and line.text[0] == "另"):
+        return False
     if after_list:
         # The rest of a name or of a dose may be all that there is on the last line.
         is_rest = not re.search("[,。:]", _ASIDE.sub("", line.text)) and len(line.text) < _SHORTEST_WRAPPED
+        is_rest = is_rest and not (before.text[-1] == ")" and "(" not in line.text and len(line.text) > 4)
         return not ended and (line.form is Form.LIST or is_rest or before.text[-1] in ",、")
     if line.form is Form.LIST and (ended or before.text[-1] == ")" or not is_full):
         return False
     if ended:
-        return 0.85 * width <= len(before.text) <= _LONGEST_WRAPPED
+        return 0.95 * width <= len(before.text) <= _LONGEST_WRAPPED
     if before.text and opening_at(before.text, 0) and not re.search("[,。]", before.text):
         return False
     return is_full or so_far.end - so_far.start > len(before.text) < _SHORTEST_WRAPPED

@@ -19,6 +19,7 @@ from tcm_lib.text.remedies import Finder, with_contractions
 from tcm_lib.text.visits import Draft, Outline
 
 NO_PRESCRIPTION = "no prescription found"
+_PREVIOUS = "前方"
 _FORMULA_SHARE = 0.6  # of a named formula's herbs, for the prescription to count as that formula
 _MOST_NAMES = 200  # remembered for one patient
 _MOST_VISITS = 200  # of one patient, to which a prescription may refer
@@ -131,9 +132,9 @@ class _Reader:
             [m._replace(**self._span(start + m.start, start + m.end)) for m in draft.mentions],
             [one for one in read.ingredients if one.known or one.herb not in patient.names],
             read.formula,
-            self._masked(read.problem),
+            read.problem,
             *page.origin(start, draft.end),
-            self._masked(draft.chapter),
+            self._masked(without_introduction(draft.chapter, self.clinical)[0]) if len(draft.chapter) > 6 else self._masked(draft.chapter),
             patient.sex,
             patient.age,
             patient.diagnosis,
@@ -167,14 +168,19 @@ class _Reader:
         start = position = draft.given[0].start
         written = ""
         for part in draft.given:  # what stands between the parts is no herb
-            written += "，" * (part.start - position) + self.page.written[part.start : part.end]
+            written += "，" * (part.start - position) + self.finder.written(part)
             position = part.end
+        if self.finder.is_change(draft.given[0]) and self.patient.visits:  # 二诊：加砂仁
+            written, start = f"{_PREVIOUS}{written}", start - len(_PREVIOUS)
         read = parse_composition(written, self.herbs, self.formulas, visits=self.patient.visits)
-        problem = read.problem or ("" if read.ingredients else NO_PRESCRIPTION)
+        first = read.ingredients[0] if read.ingredients else None
+        if first and not first.known and written[first.end :].lstrip("。 ")[:1] in ("加", "去", "合"):
+            read = read._replace(problem=f"the herbs of {first.herb} are not known")
+        problem = self._masked(read.problem) or ("" if read.ingredients else NO_PRESCRIPTION)
         left = [(one, f"its visit is left out: {problem}") for one in read.ingredients if problem]
         for one, reason in [*read.set_aside, *left]:
             if one.end > one.start:
-                self._unused.append((start + one.start, self._masked(one.herb), self._masked(reason)))
+                self._unused.append((start + one.start, one.herb if one.known else self._masked(one.herb), reason))
         for one in [*read.ingredients, *(each.ingredient for each in read.set_aside)]:
             self._accounted.append((start + one.start, start + one.end))
         ingredients = [one._replace(**self._span(start + one.start, start + one.end)) for one in read.ingredients]

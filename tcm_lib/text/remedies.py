@@ -11,7 +11,7 @@ from tcm_lib.text import herb_words as words
 from tcm_lib.text.dates import DATE
 from tcm_lib.text.doses import find_doses
 from tcm_lib.text.names import Names
-from tcm_lib.text.paragraphs import Form, Page
+from tcm_lib.text.paragraphs import Form, Page, find_herbs
 from tcm_lib.text.phrases import any_of
 from tcm_lib.text.record_words import HAN, NUMBER, cues
 from tcm_lib.text.sections import Role, Section
@@ -46,7 +46,7 @@ class _Term(NamedTuple):
     name: str
 
 
-EARLIER, EXTERNAL = "an earlier treatment", "for external use"
+EARLIER, EXTERNAL = "an earlier treatment", "external"
 CONDITIONAL, DISCUSSED = "conditional", "only discussed"
 _BY_ROLE = {
     Role.HISTORY: EARLIER,
@@ -60,21 +60,31 @@ _BY_ROLE = {
 _REFERENCE = re.compile(
     rf"(?:[照守同宗]|仍[用服以照])?(?:(?:[前上原昨首]|[初首一二三四五六七八九]诊|{DATE}|\d\d?[/.]\d\d?)"
     r"(?:之|处|药)?方(?![云谓])|方药?同[前上]|守方|效不更方|照方)|[照同](?:前|上)(?=[加去,。]|服)"
+    r"|(?<=[用以与予投服制拟疏])(?:[此是斯本该][方汤丸散]|[前原][剂药])"
 )
 # Soups, testicles and thirst end in the same characters as formulas do.
 _FORMULA_LIKE = re.compile(
     rf"(?:(?<=[用以与予投服进宜拟仿])|(?<!{HAN}))(?:仲景|仲师|东垣|景岳|丹溪|河间|局方|[大小轻重]剂)?+"
     rf"((?:(?![用以与予投服宜拟之其者为而则])[\u3400-\u9fff]){{2,9}}?(?<![茶米开热姜药睾扬饮嗜喜煎水滚沸白成蜜糊泛法此作])"
     r"(?:(?:汤|丸|饮子)(?![水药剂代饮下送调方])"
-    rf"|(?<![消发疏解表宣四涣渴引欲多思冷痰停清温辛耗])[散饮丹煎](?=加|主之|治之|合|去|\(|{NUMBER}[剂帖服钱])))"
+    rf"|(?<![消发疏解表宣四涣渴引欲多思冷痰停清温辛耗])[散饮丹煎](?=加|主之|治之|合|去|\(|{NUMBER}[剂帖服钱两])))"
+    rf"|(?<=[用与予投服])((?:(?![用以与予投服之而]){HAN}){{2,7}}?(?<![消发疏解表宣清温辛耗冷热米茶])[散丹])(?!{HAN})"
 )
 _ASIDE = re.compile(r"\([^()\n]{0,60}\)")
-_ROLE_IN_FORMULA = "[为作][君臣佐使引主]|佐以|使以|引[用以]?"
 _CHANGE = "[再另更仍并]?(?:[加去减合增易换改倍除](?:[入用去为至]|重|量)?)|重用"
+_OPENS_A_CHANGE = re.compile("[再另更仍]?(?:加(?![味减])|去|减(?!味))")
+_UNKNOWN_BASE = re.compile(
+    rf"((?:(?![用以与予投服宜拟仿加去]){HAN}){{0,8}})(?:加(?![重剧甚之减味])|去(?![皮心]))(?:{HAN}|、){{0,5}}$"
+)
+_NO_BASE = re.compile("^.?$|[者甚则时多少痛重后剂帖再另更仍可酌]$")
+_PLAIN_CLAUSE = re.compile(rf"(?<=,)(?:(?![加去减易换者]){HAN})*[之煎服色用末丸](?:(?![加去]){HAN})*(?=,)")
+_ITEM = rf"(?:(?![以而之等辈则为也矣])(?!{NUMBER}余?[剂帖贴付服]|[数水煎]|调理|[治服与]之){HAN}){{1,5}}"
+_MORE_ITEMS = re.compile(rf"(?:(?:、|,?再?(?:加(?![重剧甚减味])|去(?![渣滓皮心])|合)){_ITEM})+")
+_ONLY_ITEMS = re.compile(rf"{_MORE_ITEMS.pattern}(?:、|,?[加去合]){HAN}{{0,2}}")
+_LINK = re.compile("(?<=,)(?:[为又更且并兼少稍即乃]{1,2}(?=加)|[又再更并兼][用以将]|[以将](?!水))|[少稍]佐以?")
 _GOES_ON = re.compile(rf"[。:\n ]{{1,3}}(?:{_CHANGE})|(?:{_CHANGE}|内)[:\n]")
 _BREAK = re.compile(r"[!?:\n]|。(?![克\d])")
 _EXPLAINS = re.compile("[以之者也而则不]")
-_AND_SO_ON = re.compile("等(?![分份])|之[类属品辈]|辈")
 _LONGEST_GAP = 90
 _LONGEST_STRANGER = 6  # characters of unknown herbs between two known ones
 _REACH = 40  # of a cue
@@ -90,11 +100,14 @@ class Finder:
 
     def remedies(self, sections: list[Section]) -> Iterator[Remedy]:
         """Those in a run of sections, in order."""
-        reached = sections[0].start
+        reached, last = sections[0].start, ""
         for section in sections:
             for chain in self._chains(section.body, section.end):
                 if chain[-1].end > reached and (remedy := self._remedy(chain, section, reached)):
-                    yield remedy._replace(aside=self._why_aside(remedy, section, reached))
+                    # What goes into a wash or a plaster is listed until the sentence ends.
+                    goes_on = last == EXTERNAL and not re.search("[。\n]|内服", self.text[reached : remedy.start])
+                    last = EXTERNAL if goes_on else self._why_aside(remedy, section, reached)
+                    yield remedy._replace(aside=last)
                     reached = remedy.end
 
     def dosed_herbs(self) -> Iterator[tuple[int, str]]:
@@ -102,6 +115,32 @@ class Finder:
         for start, end, kind, name in self._terms:
             if kind is _Kind.HERB and self._has_dose(end, self._after_dose(end, len(self.text))):
                 yield start, name
+
+    def starts_at(self, position: int) -> bool:
+        """Whether a herb is named here, or nearly."""
+        index = bisect_left(self._terms, (position,))
+        return index < len(self._terms) and self._terms[index].start < position + 3
+
+    def is_change(self, remedy: Remedy) -> bool:
+        """Whether a remedy only adds to or takes from one that it does not name."""
+        return bool(_OPENS_A_CHANGE.match(self.text, remedy.start))
+
+    def written(self, remedy: Remedy) -> str:
+        """The remedy as written, with commas in place of any remarks among its herbs."""
+        written, start = self.page.written[remedy.start : remedy.end], remedy.start
+        for role in cues("role").finditer(self.text, start, remedy.end):
+            before = self._terms[bisect_left(self._terms, (role.start(),)) - 1]
+            first = self._after_dose(before.end, role.start()) if before.start >= start else role.start()
+            last = role.end() + bool(re.match("[、,]以", self.text[role.end() : role.end() + 2])) * 2
+            written = written[: first - start] + "，" * (last - first) + written[last - start :]
+        for link in _LINK.finditer(self.text, start, remedy.end):
+            written = written[: link.start() - start] + "，" * len(link[0]) + written[link.end() - start :]
+        for clause in _PLAIN_CLAUSE.finditer(self.text, start, remedy.end):
+            first, last = clause.span()
+            named = bisect_left(self._terms, (first,)) < bisect_left(self._terms, (last,))
+            if not (named or self._has_dose(first, last) or _handling().fullmatch(clause[0]) or remedy.detail is Detail.SET_OUT):
+                written = written[: first - start] + "，" * (last - first) + written[last - start :]
+        return written
 
     def _chains(self, start: int, end: int) -> Iterator[list[_Term]]:
         """Runs of names with little but doses, handling and words of change between them."""
@@ -116,7 +155,7 @@ class Finder:
 
     def _joins(self, before: _Term, term: _Term) -> bool:
         gap = self.text[before.end : term.start]
-        if len(gap) > _LONGEST_GAP:
+        if len(gap) > _LONGEST_GAP or cues("external").search(gap):
             return False
         paragraph = self.page.paragraph(before.start)
         if gap.rfind("(") > gap.rfind(")") or ")" in gap.partition("(")[0]:
@@ -137,15 +176,23 @@ class Finder:
         leads = len(lead) < _REACH and not re.search("[,。:;]|[用以与予投服宜拟]", _bare(lead))
         is_first = leads and (labelled or opening == paragraph.start)
         is_dosed = self._has_dose(start, end)
-        is_named = chain[0].kind is _Kind.BASE
+        is_named = any(term.kind is _Kind.BASE for term in chain[:2]) and (len(herbs) < 3 or chain[0].kind is _Kind.BASE)
         closes = len(rest := text[end : self.page.paragraph(end).end]) < 14 and "," not in rest
         if is_first and (labelled or paragraph.form is Form.LIST or (closes and (is_named or len(herbs) > 2))):
             start = opening + len(lead) - len(lead.lstrip())
             detail = Detail.SET_OUT if len(herbs) > 1 or not is_named else Detail.NAMED
+            end = self._after_items(end, section.end)
             return Remedy(start, self._list_end(end, is_dosed, section.end), detail, herbs)
+        if chain[0].kind is _Kind.HERB and (change := _UNKNOWN_BASE.search(lead[-14:])):
+            # What stands before 加 is a formula, unless it is a condition or nothing at all.
+            base = change[1] if not _NO_BASE.search(change[1]) else ""
+            start -= len(change[0]) - len(change[1]) * (not base)
+            end = self._list_end(self._after_items(end, section.end), is_dosed, section.end)
+            return Remedy(start, end, Detail.NAMED, herbs)
         if not (is_named or is_dosed or len(herbs) > 2 or (len(herbs) == 2 and _is_led_into(lead))):
             return None
         start = self._before_first(opening, start)
+        end = self._after_items(end, section.end)
         if is_dosed and herbs and not is_named:
             if len(herbs) > 1 and not rest.strip("。 "):
                 return Remedy(start, end, Detail.SET_OUT, herbs)
@@ -168,14 +215,14 @@ class Finder:
             return _BY_ROLE[section.role]
         if is_earlier(lead + self.text[start : start + 2], trail):
             return EARLIER
-        if cues("refusal").search(clause[-6:]) or cues("explanation").search(clause or opening):
+        if cues("refusal").search(clause[-6:]) or cues("explanation").search(clause or opening) or _QUOTED.search(lead):
             return DISCUSSED
         if cues("condition").search(lead[-16:] if re.search("[加去]", clause[-3:]) else opening[:-4]):
             return CONDITIONAL
         is_given = detail >= Detail.DOSED or section.role is Role.PRESCRIPTION or not clause.strip()
-        is_given = is_given or _is_led_into(clause) or bool(cues("given").search(self.text[end - 2 : end + 6]))
+        is_given = is_given or _is_led_into(clause) or bool(cues("role").search(self.text, start, end + 3)) or bool(_AUTHOR.search(clause)) or bool(cues("given").search(self.text[end - 2 : end + 6]))
         is_given = is_given or bool(_REFERENCE.match(self.text, start) and herbs) or bool(herbs and detail is Detail.NAMED)
-        is_generic = cues("generic").search(lead) and _AND_SO_ON.match(trail)
+        is_generic = cues("generic").search(lead) and detail is not Detail.DOSED and not _AUTHOR.search(clause)
         return "" if is_given and not is_generic else DISCUSSED
 
     def _has_dose(self, start: int, end: int) -> bool:
@@ -204,6 +251,11 @@ class Finder:
         found = _lead().search(lead)
         return start - len(found[0]) if found else start
 
+    def _after_items(self, end: int, limit: int) -> int:
+        """Past listed names and changes that we do not know, without which the herbs would be wrong."""
+        found = _MORE_ITEMS.match(self.text, end, limit)
+        return self._after_dose(found.end(), limit) if found else end
+
     def _list_end(self, end: int, is_dosed: bool, limit: int) -> int:
         """A list takes in the unknown herbs that close it: dosed ones, if the others are dosed."""
         limit = min(limit, self.page.paragraph(end).end)
@@ -218,8 +270,10 @@ class Finder:
         return end
 
 
+_PHYSICIAN = re.compile(f"(?<![中就求延请行国名])医{HAN}{{0,3}}[用以与投进]")
+_QUOTED = re.compile("(?:》|经|仲景|仲师|古人|[书论匮])(?:有?[云曰谓]|所谓)[^;]{0,30}$")
 _AUTHOR = re.compile("[余予愚我仆][^医,]{0,3}[用以投与疏拟改]|(?:遂|乃|因|急|爰|今)[改为]?[用以投与予疏拟]|为[疏拟立]")
-_UNDOSED_REST = re.compile(rf"(?:[ 、]*{HAN}{{1,7}}(?:{_ASIDE.pattern})?){{1,4}}?(?=。?$)", re.MULTILINE)
+_UNDOSED_REST = re.compile(rf"(?:[ 、]*(?!{HAN}{{0,6}}[法为蜜糊泛]丸){HAN}{{1,7}}(?:{_ASIDE.pattern})?){{1,4}}?(?=。?$)", re.MULTILINE)
 _DOSED_STRANGER = re.compile(
     rf"[ ,、;]*(?![以用]?水|[煎煮每分共日上右服连清蜜为研开])(?:{HAN} ?){{1,8}}(?:{_ASIDE.pattern})?(?:\([^()\n]{{0,16}})?"
 )
@@ -227,18 +281,19 @@ _DOSED_STRANGER = re.compile(
 
 def is_earlier(lead: str, trail: str) -> bool:
     """Whether the words around a treatment make it another physician's, or an earlier visit's."""
-    *_, before, clause = ["", *re.split("[,;:]", lead)]
-    if cues("other physician").search(clause) or cues("earlier").search(clause):
+    clause = re.split("[,;:]", lead)[-1]
+    if _PHYSICIAN.search(clause) or cues("other physician").search(clause) or cues("earlier").search(clause):
         return True
     if _AUTHOR.search(clause):
         return False
-    if len(clause) <= 5 and (cues("other physician").search(before) or clause.startswith("医")):
-        return True
+    *_, since = others = cues("other physician").split(lead)
+    if len(others) > 1 and not any(cues(kind).search(since) for kind in ("failure", "arrival")):
+        return not _AUTHOR.search(since) and (len(since) < 12 or not re.search("[余予愚]|[改今现]", since))
     return bool(cues("failure").search(trail.partition("。")[0][:20]))
 
 
 def _is_led_into(clause: str) -> bool:
-    return bool(cues("giving").search(clause[-5:]))
+    return bool(cues("giving").search(clause[-7:]))
 
 
 @lru_cache(maxsize=8)
@@ -249,16 +304,16 @@ def with_contractions(herbs: Names) -> Names:
 
 def _terms(text: str, herbs: Names, formulas: Names) -> list[_Term]:
     """Herbs, formulas and references. The 桂枝 of 桂枝汤 is no herb."""
-    found = [_Term(*name[:2], _Kind.HERB, name.name) for name in herbs.find(text)]
+    found = [_Term(*name[:2], _Kind.HERB, name.name) for name in find_herbs(text, herbs)]
     known = [_Term(*name[:2], _Kind.BASE, name.name) for name in formulas.find(text)]
     known += [_Term(*word.span(), _Kind.BASE, word[0]) for word in _REFERENCE.finditer(text)]
     ends = {term.end for term in known}
     for word in _FORMULA_LIKE.finditer(text):
-        start, end = word.span(1)
+        start, end = word.span(word.lastindex or 0)
         # Herbs that run on into a pill's name stay herbs, but 天外桂枝汤 is not 桂枝汤.
-        is_run = len(herbs.find(word[1])) > 2 or next(find_doses(word[1]), None)
+        is_run = len(herbs.find(name := text[start:end])) > 2 or (name[0] not in "一二三四五六七八九十" and next(find_doses(name), None))
         if not is_run and (end not in ends or text[start - 1 : start] in "用以与予投服进宜拟仿"):
-            known.append(_Term(start, end, _Kind.BASE, word[1]))
+            known.append(_Term(start, end, _Kind.BASE, name))
     terms: list[_Term] = []
     for term in sorted([*found, *known], key=lambda term: (term.start, -term.end)):
         if not terms or term.start >= terms[-1].end:
@@ -269,7 +324,7 @@ def _terms(text: str, herbs: Names, formulas: Names) -> list[_Term]:
 @cache
 def _handling() -> re.Pattern[str]:
     known = any_of(words.PROCESSING, words.GRADES, words.FORMS, words.HANDLING, words.UNSTATED)
-    return re.compile(rf"{_ROLE_IN_FORMULA}|分[二三两]次|{known}|{_CHANGE}|[各及与和内中、,;./ \t\d]")
+    return re.compile(rf"引|分[二三两]次|{known}|{_CHANGE}|[各及与和内中、,;./ \t\d]")
 
 
 @cache
@@ -296,6 +351,10 @@ def _bare(text: str) -> str:
 def _is_bridged(gap: str) -> bool:
     """Whether so little stands between two names that they belong to one remedy."""
     bare = _bare(gap)
+    if _ONLY_ITEMS.fullmatch(bare):
+        return True
+    if cues("role").search(bare) and len(bare) < 16 and not _BREAK.search(bare):
+        return True
     if _BREAK.search(_GOES_ON.sub("", bare)) or cues("condition").search(bare):
         return False
     rest = _handling().sub("", _GOES_ON.sub("", bare))

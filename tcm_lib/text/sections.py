@@ -49,7 +49,7 @@ def find_sections(text: str) -> list[Section]:
     starts = [*(label.start() for label in labels), len(text)]
     sections = [Section(Role.UNLABELLED, 0, 0, starts[0])]
     for label, limit in zip(labels, starts[1:], strict=True):
-        role = _roles()[label[label.lastindex or 0].replace(" ", "").lower()]
+        role = role_of_label(label[label.lastindex or 0])
         line = _FILLED_LINE.match(text, label.end(), limit)
         end = line.end() if line and role not in _LONG else limit
         sections.append(Section(role, label.start(), label.end(), end))
@@ -57,10 +57,11 @@ def find_sections(text: str) -> list[Section]:
     return [section for section in sections if text[section.start : section.end].strip()]
 
 
-def starts_with_label(line: str) -> bool:
-    """A lead-in without a colon does not count, as it may stand anywhere in a sentence."""
-    label = _label_pattern().match(line)
-    return label is not None and (label.lastindex != _LEAD_IN or label[0].endswith(":"))
+def label_at(text: str, start: int = 0) -> Role:
+    """The role of the label here. A lead-in without a colon is only part of a sentence."""
+    label = _label_pattern().match(text, start)
+    is_label = label and (label.lastindex != _LEAD_IN or label[0].endswith(":"))
+    return role_of_label(label[label.lastindex or 0]) if label and is_label else Role.UNLABELLED
 
 
 def role_of_label(label: str) -> Role:

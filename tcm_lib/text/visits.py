@@ -7,17 +7,20 @@ from typing import NamedTuple
 
 from tcm_lib.text.mentions import Mention, find_symptoms
 from tcm_lib.text.names import Names
-from tcm_lib.text.openings import Opening, Opens, opening_at, visits_within
+from tcm_lib.text.openings import Opening, Opens, is_label, opening_at, visits_within
 from tcm_lib.text.paragraphs import TITLE_NUMBER, Form, Page
 from tcm_lib.text.record_words import cues
-from tcm_lib.text.remedies import DISCUSSED, EARLIER, Detail, Finder, Remedy, is_earlier
+from tcm_lib.text.remedies import CONDITIONAL, DISCUSSED, EARLIER, EXTERNAL, Detail, Finder, Remedy, is_earlier
 from tcm_lib.text.sections import Role, Section, find_sections
-from tcm_lib.text.treatment import CLAUSE, is_statement
+from tcm_lib.text.treatment import CLAUSE, TREATS, is_statement
 
 FURTHER = "a further prescription of the same visit"
 _NAMES_A_PATIENT = re.compile(r"[^。\n]{0,24}?(?:一[人妇女男儿孩僧老少小室]|[之的][子女妻母父媳]|[岁患])")
 _ONLY_A_HEADING = re.compile("[^,。\n]{1,30}(?<![男女岁])")
-_TREATS = (Role.TREATMENT, Role.PRESCRIPTION, Role.EXTERNAL, Role.OTHER_THERAPY)
+_TAKEN = re.compile("[剂帖服](?:后|而|,)")
+_AGAIN = re.compile("[再复又]|[次翌明越][日早晨]")
+_REMARKS = "此是按上方"  # how a paragraph about the prescription begins
+_SHORTEST_ACCOUNT = 24
 _LEAD_IN = re.compile(r"(?<=[,。;\n])[^,。;\n]{0,9}[用以与予投方加服]:?\(?$")
 _LONGEST_INTRODUCTION = 200
 
@@ -58,7 +61,8 @@ class Outline:
         for stretch in self._stretches():
             opening = stretch.opening
             if waiting and _continues(waiting, opening):
-                opening = Opening(waiting.start, Opens.PATIENT, opening.number)
+                opens = Opens.PATIENT if waiting.new_patient else Opens.VISIT
+                opening = Opening(waiting.start, opens, opening.number or waiting.number)
             elif waiting and (waiting.mentions or waiting.cut < waiting.end):
                 yield waiting
             *drafts, last = [None, *self._within(stretch._replace(opening=opening))]
@@ -73,7 +77,9 @@ class Outline:
         openings = {opening.start: opening for opening in visits_within(self.text)}
         titles = {}
         for start, end, form in self.page.paragraphs:
-            opening = opening_at(self.text, start) if form is not Form.LIST else None
+            opening = opening_at(self.text, start)
+            if opening and form is Form.LIST and opening.opens not in (Opens.VISIT, Opens.DAY, Opens.CASE):
+                opening = opening if re.match(r"[^\n]{0,12}(?:[男女岁某]|\([^钱两分]{1,3}\))", self.text[start : start + 16]) and not self.finder.starts_at(start) else None
             if form is Form.TITLE and not (opening and opening.opens is Opens.CASE):
                 opening, titles[start] = Opening(start, Opens.CHAPTER), self.text[start:end]
             elif opening and opening.opens is Opens.CASE and _ONLY_A_HEADING.fullmatch(self.text, start, end):
@@ -82,7 +88,11 @@ class Outline:
                 openings[start] = opening
         if self.text:
             openings.setdefault(0, Opening(0, Opens.PATIENT))
-        ordered = sorted(openings.values(), key=lambda opening: opening.start)
+        ordered: list[Opening] = []
+        for _, opening in sorted(openings.items()):
+            in_commentary = ordered and ordered[-1].opens is Opens.COMMENTARY
+            if not (in_commentary and opening.opens is Opens.VISIT) or is_label(self.text, opening.start):
+                ordered.append(opening)
         chapter, in_essay = "", False
         for opening, end in zip(ordered, [*(o.start for o in ordered[1:]), len(self.text)], strict=False):
             if (title := titles.get(opening.start)) and opening.opens is Opens.CASE:
@@ -102,11 +112,15 @@ class Outline:
             return
         draft: Draft | None = None
         if opens is not Opens.COMMENTARY:
-            draft = Draft(start, end, chapter, opens is not Opens.VISIT or number == 1, number or None)
+            draft = Draft(start, end, chapter, opens not in (Opens.VISIT, Opens.DAY) or number == 1, number or None)
         is_essay = opens is Opens.COMMENTARY and number == 0
         remedies: list[Remedy] = []
         reached = start
-        for remedy in self.finder.remedies(sections):
+        for remedy in self._remedies(sections, bool(draft and draft.new_patient)):
+            if remedies and not remedy.aside and self._is_option(remedy, reached):
+                remedy = remedy._replace(aside=CONDITIONAL)
+            if remedies and not remedy.aside and self._is_remark(remedy, reached):
+                remedy = remedy._replace(aside=DISCUSSED)
             if not remedy.aside and not is_essay and (draft is None or remedies):
                 split = self._next_visit(remedies, remedy, reached, sections)
                 if split is not None:
@@ -116,13 +130,15 @@ class Outline:
                     draft, remedies = Draft(split, end, chapter, is_new), []
             if remedy.aside or draft is None:
                 self.aside.append(remedy._replace(aside=remedy.aside or DISCUSSED))
+                if remedies and remedy.aside in (CONDITIONAL, EXTERNAL) and remedy.start - reached < _SHORTEST_ACCOUNT:
+                    reached = remedy.end
             else:
                 remedies.append(remedy)
                 reached = remedy.end
         if draft:
-            rest = self._unanswered(reached, end, sections) if remedies else None
+            rest = self._unanswered(reached, end, sections, opens is Opens.CHAPTER) if remedies else None
             draft = self._finished(draft, rest or end, remedies, sections)
-            if opens is not Opens.CHAPTER or draft.given or len(draft.mentions) > 1:
+            if opens is not Opens.CHAPTER or draft.given or len(draft.mentions) > 1 or (draft.mentions and end - start < 2 * _SHORTEST_ACCOUNT):
                 yield draft
             if rest:
                 yield self._finished(Draft(rest, end, chapter, self._is_new_patient(rest, end)), end, [], sections)
@@ -136,13 +152,37 @@ class Outline:
             sections = [s if s.role else s._replace(role=Role.COMMENTARY) for s in sections]
         return sections
 
+    def _remedies(self, sections: list[Section], is_first_visit: bool) -> list[Remedy]:
+        """In a story, whatever was given before its author saw the patient was another's."""
+        remedies = list(self.finder.remedies(sections))
+        if not (is_first_visit and len(remedies) > 1):
+            return remedies
+        limit = min(self.page.paragraph(remedies[0].start).end, remedies[-1].start)
+        arrival = cues("arrival").search(self.text, sections[0].start, limit)
+        if not arrival or _AGAIN.search(self.text, max(arrival.start() - 4, 0), arrival.start()):
+            return remedies
+        return [r._replace(aside=r.aside or EARLIER) if r.end <= arrival.start() else r for r in remedies]
+
+    def _is_remark(self, remedy: Remedy, reached: int) -> bool:
+        start = self.page.paragraph(remedy.start).start
+        is_argument = start > reached and re.match("此[证症案例病]|是[证症案]|按(?![前原上])", self.text[start : start + 3])
+        return bool(is_argument) and remedy.detail is not Detail.SET_OUT
+
+    def _is_option(self, remedy: Remedy, reached: int) -> bool:
+        """痰多加半夏 after a prescription is an option, unless the patient has come back."""
+        between = self.text[reached : remedy.start]
+        if not self.finder.is_change(remedy) or cues("follow-up").search(between) or _TAKEN.search(between):
+            return False
+        condition = re.split("[。;\n]", between)[-1]
+        return condition.endswith(("者", "者,")) or bool(find_symptoms(condition, self.symptoms))
+
     def _next_visit(
         self, remedies: list[Remedy], remedy: Remedy, reached: int, sections: list[Section]
     ) -> int | None:
         """Where a new account begins between the visit's remedies and this one, if one does."""
         text, is_set_out = self.text, remedy.detail is Detail.SET_OUT
         start = self._account_start(reached, remedy.start, sections, bool(remedies))
-        if start is None:
+        if start is None or (_is_direction(text, start) and remedy.start - start < _SHORTEST_ACCOUNT):
             return None
         new_paragraph = text[start - 1] == "\n"
         if is_set_out and remedies and max(r.detail for r in remedies) < Detail.DOSED:
@@ -154,14 +194,15 @@ class Outline:
         findings = find_symptoms(text[start:cut], self.symptoms)
         if not remedies:
             return start if is_set_out and len(findings) > 1 else None
-        if findings or _role_at(sections, start) is Role.OUTCOME:
+        was_taken = re.search("[剂帖贴付服饮日夜后而]|下之", text[reached : remedy.start])
+        if (findings and (new_paragraph or was_taken)) or (_role_at(sections, start) is Role.OUTCOME and remedy.herbs):
             return start
         if cues("further").search(text, reached, remedy.start + 2):
             return None
         if is_set_out:
-            is_story = new_paragraph and "\n" in text[start : remedy.start] and remedy.start - start > 8
+            is_story = new_paragraph and "。\n" in text[start : remedy.start]
+            is_story = is_story and not _is_direction(text, start)
             return start if is_story and remedies[-1].detail is Detail.SET_OUT else None
-        was_taken = re.search("[剂帖服]|而", text[reached : remedy.start])
         return start if was_taken and cues("return").search(text, max(start, remedy.start - 8), remedy.start) else None
 
     def _account_start(self, reached: int, limit: int, sections: list[Section], treated: bool) -> int | None:
@@ -173,22 +214,35 @@ class Outline:
         if first is not None:
             return first
         if own > reached or (not treated and own == reached > 0):
-            in_commentary = any(s.role is Role.COMMENTARY and s.start == own < s.body for s in sections)
-            while text[own : own + 12].find(":") >= 0 and self.page.paragraph(own - 1).start > reached:
+            while not _NAMES_A_PATIENT.match(text, own) and self._is_account(own - 1, reached, sections):
                 own = self.page.paragraph(own - 1).start
+            in_commentary = any(s.role is Role.COMMENTARY and s.start == own < s.body for s in sections)
             return None if in_commentary or own == sections[0].start else own
         pause = re.search("[,。;]", text[reached:limit])
         if not pause or not treated or _role_at(sections, limit) in (Role.COMMENTARY, Role.ADVICE):
             return None
-        return reached + pause.end()
+        start = reached + pause.end()
+        while (clause := CLAUSE.match(text, start, limit)) and _is_direction(text, start) and clause.end() < limit:
+            start = clause.end() + 1
+        return start
 
-    def _unanswered(self, reached: int, end: int, sections: list[Section]) -> int | None:
+    def _is_account(self, position: int, reached: int, sections: list[Section]) -> bool:
+        """Whether a paragraph after the last remedy has findings and leaves them unanswered."""
+        start, end, _ = self.page.paragraph(position)
+        if start <= reached or _role_at(sections, start) is Role.COMMENTARY or self.text[start] in _REMARKS:
+            return False
+        is_open = self._first_statement(start, end, sections) == end and end - start > _SHORTEST_ACCOUNT
+        return is_open and not _is_direction(self.text, start) and bool(find_symptoms(self.text[start:end], self.symptoms))
+
+    def _unanswered(self, reached: int, end: int, sections: list[Section], is_unmarked: bool) -> int | None:
         """A last paragraph that tells of another visit, for which no remedy was found."""
         start = self.page.paragraph(end - 2).start
-        if start <= reached or _role_at(sections, start) not in (Role.UNLABELLED, Role.PRESCRIPTION):
+        if start <= reached or self.text[start] in _REMARKS or _role_at(sections, start) not in (Role.UNLABELLED, Role.PRESCRIPTION):
             return None
         cut = self._first_statement(start, end, sections)
-        return start if cut < end and len(find_symptoms(self.text[start:cut], self.symptoms)) > 1 else None
+        findings = len(find_symptoms(self.text[start:cut], self.symptoms))
+        is_brief = is_unmarked and end - start < 2 * _SHORTEST_ACCOUNT and not _is_direction(self.text, start)
+        return start if findings > 1 and cut < end or (findings and is_brief) else None
 
     def _is_new_patient(self, start: int, end: int) -> bool:
         """In doubt a new paragraph is a new patient, so that no one gets another's prescription."""
@@ -215,17 +269,20 @@ class Outline:
         """The first of the fullest remedies, with the dosed additions that follow it."""
         if not remedies:
             return []
-        best = max(remedies, key=lambda remedy: (remedy.detail, remedy.detail is Detail.NAMED and bool(remedy.herbs)))
+        whole = [remedy for remedy in remedies if not self.finder.is_change(remedy)] or remedies
+        best = max(whole, key=lambda remedy: (remedy.detail, remedy.detail is Detail.NAMED and bool(remedy.herbs)))
         parts = [best]
         for remedy in remedies[remedies.index(best) + 1 :]:
             gap = self.text[parts[-1].end : remedy.start + 2]
             is_labelled = any(parts[-1].end <= s.start < remedy.start and s.role for s in sections)
             is_added = len(gap) < 6 or re.search(r"(?:[另加引兼]|先[用以])[^,。]{0,6}$", gap)
             is_added = is_added and (remedy.detail >= Detail.DOSED or "加" in gap or "另" in gap)
+            is_added = is_added or self.finder.is_change(remedy)
             is_rival = remedy.detail is best.detail is Detail.SET_OUT and "。" in gap and len(remedy.herbs) > 4
-            if is_labelled or is_rival or not is_added or cues("further").search(self.text, parts[-1].end, remedy.start + 4):
+            if is_labelled or is_rival or cues("further").search(self.text, parts[-1].end, remedy.start + 4):
                 break
-            parts.append(remedy)
+            if is_added:
+                parts.append(remedy)
         return parts
 
     def _cut(self, draft: Draft, limit: int, mentions: list[Mention], remedies: list[Remedy]) -> int:
@@ -243,7 +300,7 @@ class Outline:
 
     def _first_statement(self, start: int, end: int, sections: list[Section]) -> int:
         """Where the first label or clause stands that says how to treat now, or `end`."""
-        end = min([end, *(s.start for s in sections if s.role in _TREATS and s.start >= start)])
+        end = min([end, *(s.start for s in sections if s.role in TREATS and s.start >= start)])
         for clause in CLAUSE.finditer(self.text, start, end):
             at, stop = clause.span()
             if is_statement(clause[0]) and _role_at(sections, at) not in (Role.HISTORY, Role.PAST):
@@ -256,10 +313,17 @@ class Outline:
 def _continues(waiting: Draft, opening: Opening) -> bool:
     """Whether an opening is only the next line of a visit that has no remedy yet."""
     is_bare = not waiting.mentions and waiting.end - waiting.start < _LONGEST_INTRODUCTION
+    if opening.opens is Opens.DAY:
+        return waiting.cut == waiting.end and (waiting.new_patient or is_bare)
     if opening.opens is Opens.VISIT:
-        is_untreated = waiting.cut == waiting.end and waiting.new_patient
-        return opening.number == 1 or (not opening.number and is_untreated) or (is_bare and waiting.new_patient)
+        return opening.number == 1 or (is_bare and waiting.cut == waiting.end and waiting.new_patient)
     return is_bare and opening.opens is Opens.PATIENT and waiting.new_patient and waiting.number is None
+
+
+def _is_direction(text: str, start: int) -> bool:
+    """Whether the clause here says how to make or take a remedy, and not what came of it."""
+    clause = CLAUSE.match(text, start)
+    return bool(clause and cues("directions").search(clause[0]) and not re.search("[后而]", clause[0]))
 
 
 def _role_at(sections: list[Section], position: int) -> Role:
