@@ -9,11 +9,13 @@ from zipfile import ZipFile
 import pandas as pd
 
 from tcm_lib.core.cache import cached
+from tcm_lib.data.casebooks import best4sdt_cases
 from tcm_lib.data.cleaning import Cleaned, clean, visit_table, without
 from tcm_lib.data.lexicon import Lexicon, lexicon
 from tcm_lib.data.sources import fetch
 from tcm_lib.text.composition import parse_composition
-from tcm_lib.text.mentions import Mention
+from tcm_lib.text.mentions import Mention, find_symptoms
+from tcm_lib.text.privacy import anonymise
 from tcm_lib.text.records import Visit, split_visits
 from tcm_lib.text.symptoms import parse_symptoms
 
@@ -27,7 +29,7 @@ def dataset_a(dictionaries: Sequence[str] = ()) -> pd.DataFrame:
 
 
 def dataset_b(dictionaries: Sequence[str] = ()) -> dict[str, pd.DataFrame]:
-    """Two external test sets, less the patients who also appear in Dataset-A."""
+    """Three external test sets, less the patients who also appear in Dataset-A."""
     return {name: cleaned.cases for name, cleaned in cleaned_b(dictionaries).items()}
 
 
@@ -66,7 +68,8 @@ def extract_a(dictionaries: Sequence[str]) -> Cleaned:
 def extract_b(dictionaries: Sequence[str]) -> dict[str, Cleaned]:
     known, main = lexicon(dictionaries), dataset_a(dictionaries)
     result = {}
-    for name, visits in {"mtcmb": _mtcmb(known), "经方实验录": _jingfang(known)}.items():
+    for name, read in {"mtcmb": _mtcmb, "经方实验录": _jingfang, "best4sdt": _best4sdt}.items():
+        visits = read(known)
         cleaned = clean(visit_table((f"{name} {visit.patient}", visit) for visit in visits))
         cleaned = without(cleaned, "Also in Dataset-A", overlapping(cleaned.cases, main))
         result[name] = cleaned._replace(cases=cleaned.cases.reset_index(drop=True))
@@ -101,14 +104,29 @@ def _mtcmb(known: Lexicon) -> list[Visit]:
     for number, row in enumerate(map(json.loads, lines), 1):
         text, answer = row["question"], row["answer"]
         found = parse_symptoms(text, known.symptoms).findings
-        mentions = [Mention(0, 0, one.name, one.negated) for one in found if one.known]
-        ingredients, problem, _ = parse_composition(answer["药物组成"], known.herbs, known.formulas)
+        mentions = [Mention(0, 0, one.name, one.status) for one in found if one.known]
+        read = parse_composition(answer["药物组成"], known.herbs, known.formulas)
         named = re.sub("加[减味]", "", answer["方剂"].partition("或")[0])
         formula = "+".join(re.split("(?<=[汤散丸饮丹煎子])合", named)[:2])
-        visits.append(Visit(number, 1, number, text, mentions, ingredients, formula, problem))
+        visits.append(
+            Visit(number, 1, number, text, mentions, read.ingredients, formula, read.problem)
+        )
     return visits
 
 
 def _jingfang(known: Lexicon) -> list[Visit]:
     book = fetch("classics", "672-经方实验录.txt").read_text(encoding="gb18030")
     return split_visits(book[book.index("\n桂枝汤证其一") :], *known)
+
+
+def _best4sdt(known: Lexicon) -> list[Visit]:
+    """Modern cases. The other fields are answers, so symptoms come from the narrative alone."""
+    visits = []
+    for number, case in best4sdt_cases().items():
+        mentions = find_symptoms(case["narrative"], known.symptoms)
+        read = parse_composition(case["药物组成及用量"], known.herbs, known.formulas)
+        text = anonymise(case["narrative"], clinical=(known.symptoms, known.herbs))
+        visits.append(
+            Visit(number, 1, number, text, mentions, read.ingredients, read.formula, read.problem)
+        )
+    return visits

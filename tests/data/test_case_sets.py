@@ -1,10 +1,11 @@
+import json
 import random
 
 import pandas as pd
 import pytest
 
 from tcm_lib.core.tables import read_table
-from tcm_lib.data import case_sets, cleaning, starter
+from tcm_lib.data import case_sets, casebooks, cleaning, starter
 from tcm_lib.data.lexicon import lexicon
 from tcm_lib.data.ner import ner_sentences, training_sentences
 from tcm_lib.data.practice_records import practice_records
@@ -63,6 +64,36 @@ def test_a_retold_patient_overlaps_with_every_visit():
     assert case_sets.overlapping(cases, others).tolist() == [True, True, True, False]
 
 
+@pytest.fixture
+def modern_case(tmp_path, monkeypatch):
+    """Stands in for `best4sdt`, with one invented case."""
+    fields = [
+        "证型：风寒证",
+        "证型选项：A:风寒证",
+        "药物组成及用量：麻黄 9g、桂枝 6g",
+        "随症加减：口渴加石膏",
+    ]
+    narrative = r"患者王建国，男，40岁。\n头痛，咳嗽，恶寒，无胸痛。"
+    path = tmp_path / "cases.json"
+    path.write_text(json.dumps([{"id": 7, "instruction": narrative, "output": fields}]))
+    monkeypatch.setattr(casebooks, "fetch", lambda *_: path)
+
+
+def test_a_modern_case_is_filed_without_its_answer_options(modern_case):
+    assert casebooks.as_record(casebooks.best4sdt_cases()[7]).splitlines()[1:] == [
+        "头痛，咳嗽，恶寒，无胸痛。",
+        "证型：风寒证",
+        "药物组成及用量：麻黄 9g、桂枝 6g",
+        "随症加减：口渴加石膏",
+    ]
+
+
+def test_a_modern_case_has_only_its_narratives_symptoms(modern_case):
+    [visit] = case_sets._best4sdt(lexicon())
+    assert (visit.symptoms, visit.herbs) == (["头痛", "咳嗽", "恶寒"], ["麻黄", "桂枝"])
+    assert "王建国" not in visit.text
+
+
 def test_statistics_by_hand():
     cases = cleaned(GOOD, "头痛，咳嗽，无汗。宜麻黄汤。").cases
     assert describe({"toy": cases}).loc["toy"].tolist() == [2, 6, 6, 3.5, 3, 3.5, 0.5]
@@ -85,6 +116,7 @@ def test_dataset_a_is_large_enough_and_apart_from_dataset_b():
     summary = describe({"A": main}).loc["A"]
     assert summary["cases"] >= 4000 and summary["besides tongue and pulse"] >= 5
     outside = case_sets.cleaned_b(["gbt"])
+    assert list(outside) == ["mtcmb", "经方实验录", "best4sdt"]
     assert outside["经方实验录"].steps.loc["Also in Dataset-A", "removed"] > 0
     for cases, _ in outside.values():
         assert len(cases) >= 30 and list(cases) == list(main)
