@@ -21,6 +21,7 @@ from tcm_lib.text.symptoms import parse_symptoms
 
 _PHRASE = 8  # characters
 _SHARED_PHRASES = 0.3  # of a narrative's phrases, for it to count as a retelling
+_SHARED_HERBS = 0.8  # of the herbs in either prescription, for a case to count as reworded
 
 
 def dataset_a(dictionaries: Sequence[str] = ()) -> pd.DataFrame:
@@ -72,6 +73,8 @@ def extract_b(dictionaries: Sequence[str]) -> dict[str, Cleaned]:
         visits = read(known)
         cleaned = clean(visit_table((f"{name} {visit.patient}", visit) for visit in visits))
         cleaned = without(cleaned, "Also in Dataset-A", overlapping(cleaned.cases, main))
+        if name == "best4sdt":  # it retells old cases in modern words, which share no phrases
+            cleaned = without(cleaned, "Reworded from Dataset-A", reworded(cleaned.cases, main))
         result[name] = cleaned._replace(cases=cleaned.cases.reset_index(drop=True))
     return result
 
@@ -86,6 +89,20 @@ def overlapping(cases: pd.DataFrame, others: pd.DataFrame) -> pd.Series:
     seen = set(_contents(others))
     copied = [story or case in seen for story, case in zip(retold, _contents(cases), strict=True)]
     return cases["group"].isin(cases["group"][copied])
+
+
+def reworded(cases: pd.DataFrame, others: pd.DataFrame) -> pd.Series:
+    """Marks each case that has nearly the herbs of another, and half the symptoms of either."""
+    told = _contents(others)
+    alike = [
+        any(
+            len(herbs & its_herbs) >= _SHARED_HERBS * len(herbs | its_herbs)
+            and 2 * len(symptoms & its_symptoms) >= min(len(symptoms), len(its_symptoms))
+            for its_symptoms, its_herbs in told
+        )
+        for symptoms, herbs in _contents(cases)
+    ]
+    return pd.Series(alike, cases.index)
 
 
 def _phrases(text: str) -> set[str]:

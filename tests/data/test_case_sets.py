@@ -64,6 +64,13 @@ def test_a_retold_patient_overlaps_with_every_visit():
     assert case_sets.overlapping(cases, others).tolist() == [True, True, True, False]
 
 
+def test_a_reworded_case_shares_both_herbs_and_symptoms():
+    others = pd.DataFrame({"symptoms": [list("abcd")], "herbs": [list("vwxyz")]})
+    pairs = [("abefgh", "vwxy"), ("aefg", "vwxyz"), ("abcd", "vwxu")]
+    cases = pd.DataFrame([map(list, pair) for pair in pairs], columns=list(others))
+    assert case_sets.reworded(cases, others).tolist() == [True, False, False]
+
+
 @pytest.fixture
 def modern_case(tmp_path, monkeypatch):
     """Stands in for `best4sdt`, with one invented case."""
