@@ -3,7 +3,7 @@
 from functools import cache
 
 from tcm_lib.core.tables import read_table
-from tcm_lib.text.names import Names, normalise
+from tcm_lib.text.names import Names
 
 
 @cache
@@ -18,8 +18,13 @@ def symptom_names() -> Names:
 
 @cache
 def formula_herbs() -> dict[str, list[str]]:
-    """The herbs of each starter formula, by its normalised name."""
-    return {normalise(row["name"]): row["herbs"].split() for row in read_table("formulas.csv")}
+    """The herbs of each shipped formula, by its standard name."""
+    return {row["name"]: row["herbs"].split() for row in read_table("formulas.csv")}
+
+
+def starter_rows() -> list[dict[str, str]]:
+    """The formulas that also have symptoms and labels. The others serve only for reading."""
+    return [row for row in read_table("formulas.csv") if row["labels"]]
 
 
 def herb_record(written: str) -> dict[str, str] | None:

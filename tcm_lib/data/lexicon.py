@@ -6,6 +6,7 @@ from typing import NamedTuple
 from tcm_lib.data.dictionaries import formula_herbs, symptom_names
 from tcm_lib.data.efficacy import gbt
 from tcm_lib.data.public_names import public_herb_names
+from tcm_lib.text.formula_names import formula_names
 from tcm_lib.text.names import Names
 
 
@@ -20,5 +21,7 @@ def lexicon(dictionaries: Sequence[str] = ()) -> Lexicon:
     formulas = formula_herbs()
     if "gbt" in dictionaries:
         table = gbt()
-        formulas = dict(zip(table["name"], table["herbs"], strict=True)) | formulas
+        known = formula_names(formulas)
+        public = zip(table["name"], table["herbs"], strict=True)
+        formulas = {name: herbs for name, herbs in public if name not in known} | formulas
     return Lexicon(symptom_names(), public_herb_names(dictionaries), formulas)

@@ -6,7 +6,7 @@ Practice cases are synthetic. A score on them shows that the code runs, not that
 import numpy as np
 import pandas as pd
 
-from tcm_lib.core.tables import read_table
+from tcm_lib.data.dictionaries import starter_rows
 
 SYMPTOM_KEPT = 0.65  # chance that a case shows each of its formula's symptoms
 FEWEST_SYMPTOMS = 2
@@ -17,7 +17,7 @@ HERB_DROPPED = 0.15  # never the first herb, and only from formulas of five or m
 
 def formulas() -> pd.DataFrame:
     """Name, pinyin, English, source, and lists of herbs, symptoms and labels (main class first)."""
-    table = pd.DataFrame(read_table("formulas.csv"))
+    table = pd.DataFrame(starter_rows()).drop(columns="aliases")
     for column in ("herbs", "symptoms", "labels"):
         table[column] = [cell.split() for cell in table[column]]
     return table

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from tcm_lib.core.tables import read_table
+from tcm_lib.data.dictionaries import starter_rows
 from tcm_lib.evaluation.overlap import nearest
 
 Reading = Literal["prose", "algorithm"]
@@ -25,7 +25,7 @@ def formula_labels(cases: pd.DataFrame) -> pd.Series:
     labels = np.array([label.strip() for label in given], object)
     herbs = cases["herbs"].to_numpy()
     if len(blank := np.flatnonzero(labels == "")):
-        standard = read_table("formulas.csv")
+        standard = starter_rows()
         found, similarity = nearest(herbs[blank], [row["herbs"].split() for row in standard])
         names = np.array([row["name"] for row in standard], object)
         labels[blank] = np.where(similarity >= NEAR, names[found], "")

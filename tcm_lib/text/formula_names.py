@@ -19,4 +19,4 @@ def _formula_names(names: tuple[str, ...]) -> Names:
 
 @cache
 def _variants() -> dict[str, list[str]]:
-    return {row["name"]: row.get("aliases", "").split() for row in read_table("formulas.csv")}
+    return {row["name"]: row["aliases"].split() for row in read_table("formulas.csv")}

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tcm_lib.core.tables import read_table
-from tcm_lib.data.dictionaries import herb_names
+from tcm_lib.data.dictionaries import herb_names, starter_rows
 from tcm_lib.data.safety import safety_flags
 from tcm_lib.recommenders.base import Recommender
 
@@ -54,7 +53,7 @@ def similar_cases(model: Recommender, used: list[str]) -> list[dict[str, Any]]:
 
 
 def nearest_formula(weights: Mapping[str, float]) -> dict[str, Any] | None:
-    """The shipped formula nearest to these weighted herbs, and what turns it into them (加减)."""
+    """The starter formula nearest to these weighted herbs, and what turns it into them (加减)."""
     meanings = {herb: set(herb_names().candidates(herb)) for herb in weights}
     offered: dict[str, float] = {}
     for herb, names in meanings.items():
@@ -66,7 +65,7 @@ def nearest_formula(weights: Mapping[str, float]) -> dict[str, Any] | None:
         shared = sum(offered.get(herb, 0) for herb in herbs)
         return shared / max(total + len(herbs) - shared, 1)
 
-    best = max(read_table("formulas.csv"), key=similarity)
+    best = max(starter_rows(), key=similarity)
     if not similarity(best):
         return None
     herbs = best["herbs"].split()
