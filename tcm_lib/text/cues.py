@@ -6,10 +6,10 @@ from functools import cache
 from string import ascii_lowercase, ascii_uppercase
 from typing import NamedTuple
 
-from ahocorasick_rs import AhoCorasick, MatchKind
+from ahocorasick_rs import AhoCorasick
 
 from tcm_lib.core.tables import read_table
-from tcm_lib.text.phrases import spelled_out
+from tcm_lib.text.phrases import longest_finder, spelled_out
 
 _LOWER_CASE = str.maketrans(ascii_uppercase, ascii_lowercase)  # str.lower can change offsets
 _FURTHEST = 80  # tokens that a cue can reach, which keeps the time linear
@@ -42,6 +42,7 @@ class Rule(NamedTuple):
     steps: tuple[int, ...]  # forward is 1, and backward is -1
     scope: Scope
     ends: frozenset[str]  # the statuses whose scope stops here
+    signs: bool  # it reaches a tongue or pulse beyond its own phrase
 
 
 class Cue(NamedTuple):
@@ -82,7 +83,7 @@ def find_cues(phrase: str, findings: Sequence[Finding]) -> list[Cue]:
 
 def beside_cues(findings: Sequence[Finding], cues: Sequence[Cue]) -> list[Finding]:
     """The findings, with the status that a cue for a single word gives them: 不呕, 热退."""
-    for start, end, (status, steps, scope, _), _ in cues:
+    for start, end, (status, steps, scope, *_), _ in cues:
         if scope is Scope.WORD:
             # Pairs that share words share their fate: 胸脘痞闷止.
             touched = [
@@ -99,21 +100,24 @@ def beside_cues(findings: Sequence[Finding], cues: Sequence[Cue]) -> list[Findin
     return list(findings)
 
 
-def reached(tokens: Sequence[Token], plain: bool) -> Iterator[tuple[int, Status, bool]]:
-    """Each finding in a cue's scope: its index, its status, and whether that is in doubt.
+def reached(tokens: Sequence[Token], plain: bool) -> dict[int, tuple[Status, bool]]:
+    """By index, the status that the first cue to reach a finding gives, and if it is in doubt.
 
     The tokens are one sentence. It is plain if it only lists, as in 咳嗽、无发热、胸痛.
     """
+    statuses: dict[int, tuple[Status, bool]] = {}
     for index, cue in enumerate(tokens):
         if isinstance(cue, Cue) and cue.rule.scope is not Scope.WORD:
             for step in cue.rule.steps:
-                yield from _walk(tokens, index, cue, step, plain)
+                for position, doubtful in _walk(tokens, index, cue, step, plain):
+                    statuses.setdefault(position, (cue.rule.status, doubtful))
+    return statuses
 
 
 def _walk(
     tokens: Sequence[Token], index: int, cue: Cue, step: int, plain: bool
-) -> Iterator[tuple[int, Status, bool]]:
-    status, _, scope, _ = cue.rule
+) -> Iterator[tuple[int, bool]]:
+    status, scope = cue.rule.status, cue.rule.scope
     if scope is Scope.LIST and (plain or step < 0) and _list_goes_on(tokens, index, -step):
         scope = Scope.PHRASE
     first = index + step * (2 if cue.alone and step < 0 else 1)
@@ -127,10 +131,10 @@ def _walk(
         elif isinstance(token, Cue):
             if status in token.rule.ends:
                 return
-        elif crossed and _starts_afresh(token, status):
+        elif crossed and _starts_afresh(token, cue.rule):
             return
         else:
-            yield position, status, plain and crossed and scope is Scope.LIST
+            yield position, plain and crossed and scope is Scope.LIST
 
 
 def _positions(tokens: Sequence[Token], first: int, step: int) -> range:
@@ -142,12 +146,12 @@ def _list_goes_on(tokens: Sequence[Token], index: int, step: int) -> bool:
     return next((token for token in nearby if isinstance(token, Scope)), None) is Scope.PHRASE
 
 
-def _starts_afresh(found: Finding, status: Status) -> bool:
+def _starts_afresh(found: Finding, rule: Rule) -> bool:
     """The tongue and the pulse belong to no list of complaints, and 无汗 is never denied again."""
     if found.sign:
-        return status is not Status.QUOTED
+        return not rule.signs
     negative = found.written.startswith(("无", "不", "no ")) and bool(found.name)
-    return negative and status is Status.DENIED
+    return negative and rule.status is Status.DENIED
 
 
 def _inside_word(text: str, position: int) -> bool:
@@ -160,7 +164,12 @@ def _cue_table() -> tuple[AhoCorasick, list[Rule]]:
     rules: dict[str, Rule] = {}
     for row in read_table("cues.csv"):
         scope = Scope[row["scope"].upper() or "WORD"]
-        ends = frozenset(row["ends"].split("/"))
-        rule = Rule(Status(row["status"]), _STEPS[row["direction"]], scope, ends)
+        ends = frozenset(filter(None, row["ends"].split("/")))
+        rule = Rule(
+            Status(row["status"]), _STEPS[row["direction"]], scope, ends, bool(row["signs"])
+        )
         rules |= dict.fromkeys(spelled_out(row["cues"]), rule)
-    return AhoCorasick(list(rules), matchkind=MatchKind.LeftmostLongest), list(rules.values())
+    # A cue that must open its phrase should still lose to a longer one that need not.
+    openers = {cue[1] for cue in rules if cue[0] == "^"}
+    rules = {f"^{cue}": rule for cue, rule in rules.items() if cue[0] in openers} | rules
+    return longest_finder(rules), list(rules.values())

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from tcm_lib.text.composition import parse_composition
+from tcm_lib.text.formula_names import formula_names
 from tcm_lib.text.mentions import Mention, find_symptoms
 from tcm_lib.text.names import Match, Names, normalise
-from tcm_lib.text.treatment import formula_names
 
 if TYPE_CHECKING:
     from tcm_lib.text.tagger import Tagger

@@ -53,7 +53,10 @@ _SECTION_STATUS = {
 _LEFT_UNMARKED = (Role.PAST, Role.FAMILY, Role.TESTS, Role.TREATMENT, Role.OTHER_THERAPY)
 _HERB_LISTS = (Role.PRESCRIPTION, Role.EXTERNAL)  # they run to the next label, over any new visit
 _CITES_SIGNS = (*_LEFT_UNMARKED, Role.DIAGNOSIS, Role.SYNDROME)
-_SENTENCE = re.compile(r"(?:[^。!?;\n\r.]|\.(?! [A-Z]))+")
+# Old books put 。 at every pause, so there a quotation takes the next few short stretches.
+_SENTENCE = re.compile(
+    r"(?:[^。!?;\n\r.]+|\.(?! [A-Z])|(?<=[云曰谓])(?:。[^。,\n]{1,12}(?=。)){1,4})+"
+)
 _NUMBERING = r"(?<![\dA-Za-z.])\(?\d{1,2}[.)](?=\s?[^\W\d])"
 _LATIN = r"A-Za-z\u00c0-\u024f"
 _PHRASE = re.compile(
@@ -79,15 +82,15 @@ def find_symptoms(text: str, symptoms: Names) -> list[Mention]:
 def judge(text: str, symptoms: Names) -> list[Judged]:
     """The findings of a normalised text, unknown ones included."""
     judged: list[Judged] = []
-    for role, _, body, end in find_sections(text):
-        default, subject = _SECTION_STATUS.get(role, Status.PRESENT), ""
+    for role, start, body, end in find_sections(text):
+        default = _SECTION_STATUS.get(role, Status.PRESENT)
+        subject = text[start:body].strip("【】[]: ")  # a label can be one: 脉象：沉细
         for sentence in _SENTENCE.finditer(text, body, end):
             offsets, tokens, subject = _tokens(sentence, symptoms, subject)
             below_herbs = role in _HERB_LISTS and text[sentence.start() - 1] == "\n"
             if below_herbs or (role in _LEFT_UNMARKED and _returns_to_the_present(tokens)):
                 default = Status.PRESENT
-            plain = not _NOT_A_PLAIN_LIST.search(sentence[0])
-            cued = {index: rest for index, *rest in reached(tokens, plain)}
+            cued = reached(tokens, plain=not _NOT_A_PLAIN_LIST.search(sentence[0]))
             for index, found in enumerate(tokens):
                 if isinstance(found, Finding):
                     status, doubtful = cued.get(index, (found.status, False))

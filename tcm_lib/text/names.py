@@ -27,7 +27,9 @@ class _PlainCharacters(dict[int, str]):
         character = chr(code)
         if len(plain := unicodedata.normalize("NFKC", character)) == 1:
             character = plain
-        if unicodedata.category(character) in ("Cf", "Cs") or character == "\0":
+        if character == "∶":  # the ratio sign, which many transcribed books use as a colon
+            character = ":"
+        elif unicodedata.category(character) in ("Cf", "Cs") or character == "\0":
             character = " "
         elif character >= "\u3400":
             for _ in range(2):  # a few characters simplify in two steps

@@ -11,10 +11,13 @@ from functools import cache, lru_cache
 from itertools import product
 from typing import NamedTuple
 
+from ahocorasick_rs import AhoCorasick, MatchKind
+
 from tcm_lib.core.tables import read_table
-from tcm_lib.text.names import Names
+from tcm_lib.text.names import Match, Names
 
 _CHOICE = re.compile(r"(?:\[([^\]]+)\]|\(([^)]+)\)|([^\[(?]+(?!\?)|.))(\?)?")
+_JOINERS = ("", "及", "与", "和")
 _NUMERALS = "0123456789一二三四五六七八九十两半数多几余"
 
 
@@ -25,6 +28,11 @@ def word_set(words: str) -> frozenset[str]:
 def any_of(*groups: Iterable[str]) -> str:
     """A pattern for the longest of these words."""
     return "|".join(sorted(set().union(*groups), key=lambda word: (-len(word), word)))
+
+
+def longest_finder(words: Iterable[str]) -> AhoCorasick:
+    """It finds these words leftmost and longest first, without overlaps."""
+    return AhoCorasick(list(words), matchkind=MatchKind.LeftmostLongest)
 
 
 def spelled_out(patterns: str) -> Iterator[str]:
@@ -49,11 +57,16 @@ class Pair(NamedTuple):
     end: int
     quality_start: int
     name: str  # empty if the dictionary has no name for the pair
-    denied: bool
+    denied: bool = False
+
+
+class Word(NamedTuple):
+    text: str
+    role: str
 
 
 class Run(NamedTuple):
-    """Subjects with the qualities that follow them."""
+    """The last of some subjects, and their pairs with the qualities around them."""
 
     subject: str
     pairs: list[Pair]
@@ -68,94 +81,102 @@ class Grammar:
             if kind in row["grammar"].split():
                 words = list(spelled_out(row["words"]))
                 self._synonyms[row["role"]] |= dict.fromkeys(words, row["read_as"].split() or words)
-        self._roles = {
-            word: role
-            for role in ("filler", "stop", "denial", "place", "quality")
-            for word in self._synonyms[role]
-        }
-        self._sizes = range(max(map(len, self._roles)), 0, -1)
+        roles = ("filler", "stop", "denial", "place", "quality")
+        known = {word: Word(word, role) for role in roles for word in self._synonyms[role]}
+        self._by_initial: dict[str, list[Word]] = {}
+        for word in sorted(known, key=len, reverse=True):
+            self._by_initial.setdefault(word[0], []).append(known[word])
         self._subjects = self._synonyms["subject"] | self._synonyms["subjects"]
-        self._subject = re.compile(any_of(self._subjects))
+        self._finder = longest_finder(self._subjects)
+        self._name = lru_cache(maxsize=1 << 14)(self._look_up)
 
     def runs(self, phrase: str, symptoms: Names) -> Iterator[Run]:
-        position = 0
-        while found := self._subject.search(phrase, position):
-            subjects, floor = [found], position
-            while len(subjects) < 4 and (found := self._next_subject(phrase, subjects[-1].end())):
-                subjects.append(found)
-            pairs = list(self._following(phrase, subjects, symptoms))
-            position = pairs[-1].end if pairs else subjects[-1].end()
-            if subjects[0][0] in self._synonyms["may follow"]:
-                pairs[:0] = self._leading(phrase, floor, subjects[0], symptoms)
+        subjects: list[Match] = []
+        floor, every = 0, self._finder.find_matches_as_indexes(phrase)
+        for number, (_, start, end) in enumerate(every, 1):
+            if start < floor:
+                continue
+            found = Match(start, end, phrase[start:end])
+            if number < len(every) and phrase[end : every[number][1]] in _JOINERS:
+                subjects += [] if found.name in self._synonyms["weak"] else [found]
+                continue
+            pairs = self._following(phrase, [*subjects[-3:], found], symptoms)
+            if found.name in self._synonyms["may follow"]:
+                pairs[:0] = self._leading(phrase, floor, found, symptoms)
+            floor, subjects = pairs[-1].end if pairs else end, []
             if pairs:
-                yield Run(subjects[-1][0], pairs)
+                yield Run(found.name, pairs)
+
+    def is_subject(self, phrase: str) -> bool:
+        return phrase in self._subjects
 
     def continues(self, subject: str, phrase: str) -> bool:
         """Whether a phrase only goes on describing the subject before it: 痰多，色黄."""
-        if subject not in self._subjects or self._subject.match(phrase):
+        words = list(self._words(phrase, 0, loose=False)) if subject in self._subjects else []
+        if not any(word.role == "quality" for _, word in words):
             return False
-        words = list(self._words(phrase, 0))
-        if not any(role == "quality" for _, _, role in words):
+        if any(start == 0 for _, start, _ in self._finder.find_matches_as_indexes(phrase)):
             return False
-        start, last, _ = words[-1]
-        return start + len(last) == len(phrase) or words[0][1] in self._synonyms["aspect"]
+        start, last = words[-1]
+        whole = start + len(last.text) == len(phrase)
+        return whole or phrase.startswith((*self._synonyms["aspect"],))
 
-    def _next_subject(self, phrase: str, position: int) -> re.Match[str] | None:
-        return self._subject.match(phrase, position + phrase.startswith(tuple("及与和"), position))
-
-    def _words(self, phrase: str, position: int) -> Iterator[tuple[int, str, str]]:
-        """The grammar's words from here on, longest first, up to the first that is not one."""
+    def _words(self, phrase: str, position: int, loose: bool) -> Iterator[tuple[int, Word]]:
+        """The grammar's words from here on, up to a stop or, unless loose, to any other word."""
         while position < len(phrase):
-            words = (phrase[position : position + size] for size in self._sizes)
-            word = next(filter(self._roles.__contains__, words), "")
-            if not word or self._roles[word] == "stop":
+            for word in self._by_initial.get(phrase[position], ()):
+                if phrase.startswith(word.text, position):
+                    break
+            else:
+                word = Word(phrase[position], "filler" if loose else "stop")
+            if word.role == "stop":
                 return
-            yield position, word, self._roles[word]
-            position += len(word)
+            yield position, word
+            position += len(word.text)
 
-    def _following(
-        self, phrase: str, subjects: list[re.Match[str]], symptoms: Names
-    ) -> Iterator[Pair]:
-        denial, places = "", []
-        for start, word, role in self._words(phrase, subjects[-1].end()):
-            if role == "denial":
-                denial = word
+    def _following(self, phrase: str, subjects: list[Match], symptoms: Names) -> list[Pair]:
+        pairs: list[Pair] = []
+        places: tuple[str, ...] = ()
+        denial = ""
+        loose = subjects[-1].name in self._synonyms["loose"]
+        for start, (word, role) in self._words(phrase, subjects[-1].end, loose):
+            if role == "quality":
+                if not places and pairs and pairs[-1].name.startswith("苔"):
+                    places = ("苔",)  # 舌黄燥 goes on about the coating
+                pairs += [
+                    Pair(subject.start, start + len(word), start, name, bool(denial))
+                    for subject in subjects
+                    for name in self._name(subject.name, places, word, symptoms)
+                ]
+                denial, places = "" if denial.startswith("不") else denial, ()  # 不 denies one word
             elif role == "place":
-                places += self._synonyms[role][word]
-            elif role == "quality":
-                for subject in subjects:
-                    named = [self._name(place, word, symptoms) for place in places]
-                    for name in [*filter(None, named)] or self._names(subject[0], word, symptoms):
-                        yield Pair(subject.start(), start + len(word), start, name, bool(denial))
-                denial, places = "" if denial.startswith("不") else denial, []  # 不 denies one word
-            elif word in "而但":
-                denial = ""
+                places += (*self._synonyms[role][word],)
+            elif role == "denial" or word in "而但":
+                denial = word if role == "denial" else ""
+        return pairs
 
-    def _leading(
-        self, phrase: str, floor: int, subject: re.Match[str], symptoms: Names
-    ) -> list[Pair]:
+    def _leading(self, phrase: str, floor: int, subject: Match, symptoms: Names) -> list[Pair]:
         """Qualities that stand before their subject: 黄稠痰, 薄白苔, 弦细脉."""
-        pairs, end = [], subject.start() - phrase.endswith("色", 0, subject.start())
-        while end > floor and self._roles.get(phrase[end - 1]) == "quality":
-            end -= 1
-            name = self._name(subject[0], phrase[end], symptoms)
-            pairs.append(Pair(end, subject.end(), end, name, False))
+        pairs, start = [], subject.start - phrase.endswith("色", 0, subject.start)
+        while start > floor and phrase[start - 1] in self._synonyms["quality"]:
+            start -= 1
+            (name,) = self._name(subject.name, (), phrase[start], symptoms)
+            pairs.append(Pair(start, subject.end, start, name))
         return pairs[::-1]
 
-    def _names(self, subject: str, quality: str, symptoms: Names) -> list[str]:
-        several = self._synonyms["subjects"].get(subject, [subject])  # 二便 is two subjects
-        return [self._name(one, quality, symptoms) for one in several]
+    def _look_up(
+        self, subject: str, places: tuple[str, ...], quality: str, symptoms: Names
+    ) -> list[str]:
+        """The names of a quality at these places (舌边尖红), or else of the subject."""
 
-    def _name(self, subject: str, quality: str, symptoms: Names) -> str:
-        subjects = (subject, *self._subjects.get(subject, ()))
-        return _look_up(subjects, (quality, *self._synonyms["quality"][quality]), symptoms)
+        def name_of(part: str) -> str:
+            parts = (part, *self._subjects.get(part, ()))
+            qualities = (quality, *self._synonyms["quality"][quality])
+            spellings = map("".join, product(parts, qualities))  # nearest to the written first
+            return next(filter(None, map(symptoms.exactly, spellings)), "")
 
-
-@lru_cache(maxsize=1 << 14)
-def _look_up(subjects: tuple[str, ...], qualities: tuple[str, ...], symptoms: Names) -> str:
-    """The first spelling that the dictionary knows, nearest to the written words first."""
-    spellings = map("".join, product(subjects, qualities))
-    return next(filter(None, map(symptoms.exactly, spellings)), "")
+        parts = self._synonyms["subjects"].get(subject, [subject])  # 二便 is two subjects
+        return list(filter(None, map(name_of, places))) or list(map(name_of, parts))
 
 
 @cache

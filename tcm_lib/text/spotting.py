@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
+from operator import itemgetter
 from typing import NamedTuple
 
-from ahocorasick_rs import AhoCorasick, MatchKind
+from ahocorasick_rs import AhoCorasick
 
 from tcm_lib.core.tables import read_table
 from tcm_lib.text.cues import Cue, Finding, Status, beside_cues, find_cues
 from tcm_lib.text.names import Match, Names
-from tcm_lib.text.phrases import Pair, any_of, grammar, spelled_out
+from tcm_lib.text.phrases import Pair, any_of, grammar, longest_finder, spelled_out
 
 CHINESE = re.compile(r"[\u3400-\u9fff]")
 LONGEST_NAME = 10  # characters; anything longer is a sentence
@@ -27,7 +28,7 @@ class Phrase(NamedTuple):
 @lru_cache(maxsize=1 << 16)
 def read_phrase(phrase: str, symptoms: Names, subject: str = "") -> Phrase:
     """A normalised phrase. One that names nothing known is a single finding without a name."""
-    if not symptoms.exactly(phrase) and _bare_pulse().search(phrase):
+    if _bare_pulse().search(phrase) and not symptoms.exactly(phrase):
         subject = "脉"
     if subject and any(grammar(kind).continues(subject, phrase) for kind in _GRAMMARS):
         findings, last = _chinese(subject + phrase, symptoms)
@@ -35,6 +36,8 @@ def read_phrase(phrase: str, symptoms: Names, subject: str = "") -> Phrase:
             return Phrase(_with_cues(phrase, findings), last)
     if CHINESE.search(phrase):
         findings, last = _chinese(phrase, symptoms)
+        if not findings and any(grammar(kind).is_subject(phrase) for kind in _GRAMMARS):
+            return Phrase((Finding(0, 0, "", phrase),), phrase)  # 舌苔：白腻
     else:
         findings, last = list(_foreign(phrase, symptoms)), ""
     return Phrase(_with_cues(phrase, findings), last)
@@ -51,57 +54,69 @@ def _with_cues(phrase: str, findings: list[Finding]) -> tuple[Finding | Cue, ...
     if not CHINESE.search(phrase):
         findings = [*findings, *_unknown_foreign(phrase, [*findings, *cues])]
     elif not findings:
-        cues, findings = _unknown(phrase, cues)
+        findings = [_unknown(phrase, cues)]
     tokens: list[Finding | Cue] = [*findings, *cues]
-    return tuple(sorted(tokens, key=lambda token: token.start))
+    return tuple(sorted(tokens, key=itemgetter(0)))
 
 
-def _unknown(phrase: str, cues: list[Cue]) -> tuple[list[Cue], list[Finding]]:
-    """What the cues at either end leave of a phrase."""
-    if cues and cues[0].alone:
-        return cues, []
+def _unknown(phrase: str, cues: list[Cue]) -> Finding:
+    """What the cues at either end leave of a phrase, which may be nothing."""
     start, end = 0, len(phrase)
     for cue in cues:
-        if cue.start == start and cue.end < end - 1 and (cue.rule.ends or cue.rule.scope):
+        if cue.start == start and (cue.rule.ends or cue.rule.scope):
             start = cue.end
-        elif cue.end == end and cue.start > start and cue.rule.scope:
+        elif cue.end == end and cue.rule.scope:
             end = cue.start
-    return cues, [Finding(start, end, "", phrase)]
+    return Finding(start, end, "", phrase)
 
 
 def _chinese(phrase: str, symptoms: Names) -> tuple[list[Finding], str]:
     """The findings, and the last subject if it is one that is often described at length."""
     hits, text = _longest_matches(phrase, symptoms)
-    found: list[Match] = []
-    denied: set[Match] = set()
-    subjects: list[tuple[int, str]] = []
+    paired: list[Pair] = []
+    last_end, last_subject = 0, ""
     for kind in _GRAMMARS:
         for subject, pairs in grammar(kind).runs(text, symptoms):
             start, end = pairs[0].start, pairs[-1].end
-            subjects.append((end, subject))
-            pairs, hits = (_beside_names if kind == "body" else _over_names)(pairs, hits)
-            found += [Match(pair.start, pair.end, pair.name) for pair in pairs]
-            denied |= {Match(pair.start, pair.end, pair.name) for pair in pairs if pair.denied}
-            if kind != "body":
+            if end > last_end:
+                described = kind != "body" or subject in _wordings()["described"]
+                last_end, last_subject = end, subject if described else ""
+            if kind == "body":
+                pairs, hits = _beside_names(pairs, hits)
+            else:
+                pairs, hits = _over_names(pairs, hits)
                 text = _blanked(text, start, end)
-    found += [hit for hit in hits if _stands_apart(phrase, hit, [*hits, *found])]
-    found = sorted(dict.fromkeys(found), key=lambda match: match[:2])
-    if name := symptoms.standard(phrase):
-        found, denied = [Match(0, len(phrase), name)], set()
-    findings = [
-        Finding(
-            *match,
-            _written(phrase, match, found),
-            Status.DENIED if match in denied else Status.PRESENT,
-            match.name.startswith(_SIGNS),
-        )
-        for match in found
+            paired += pairs
+    if name := symptoms.exactly(phrase.lower()):
+        return [Finding(0, len(phrase), name, phrase, sign=name.startswith(_SIGNS))], last_subject
+    found = [Match(pair.start, pair.end, pair.name) for pair in paired]
+    denied = [match for match, pair in zip(found, paired, strict=True) if pair.denied]
+    doubtful = _wordings()["only alone"]
+    found += [
+        hit
+        for hit in hits
+        if phrase[hit.start : hit.end] not in doubtful or _stands_apart(phrase, hit, hits + found)
     ]
-    end, subject = max(subjects, default=(0, ""))
-    described = subject in _wordings()["described"] or any(
-        f.sign and f.end >= end for f in findings
-    )
-    return findings, subject if described else ""
+    return list(_findings(phrase, found, denied)), last_subject
+
+
+def _findings(phrase: str, matches: list[Match], denied: list[Match]) -> Iterator[Finding]:
+    """Matches that overlap are all written as the words that they share: 脉浮紧."""
+    groups: list[dict[str, Match]] = []
+    spans: list[list[int]] = []
+    for match in sorted(matches, key=itemgetter(0, 1)):
+        if not spans or match.start >= spans[-1][1]:
+            groups.append({})
+            spans.append([match.start, match.end])
+        groups[-1].setdefault(match.name, match)
+        spans[-1][1] = max(spans[-1][1], match.end)
+    # A short phrase is reported whole, so that its owner sees 妊娠咳嗽 become 咳嗽.
+    whole = len(groups) == 1 and len(phrase) <= LONGEST_NAME
+    for group, (start, end) in zip(groups, spans, strict=True):
+        written = phrase if whole else phrase[start:end]
+        for name, match in group.items():
+            status = Status.DENIED if match in denied else Status.PRESENT
+            yield Finding(*match, written, status, name.startswith(_SIGNS))
 
 
 def _longest_matches(phrase: str, symptoms: Names) -> tuple[list[Match], str]:
@@ -109,6 +124,8 @@ def _longest_matches(phrase: str, symptoms: Names) -> tuple[list[Match], str]:
     automaton, meanings = _automaton(symptoms)
     hits = []
     for index, start, end in automaton.find_matches_as_indexes(phrase):
+        if phrase[start : end - 1] == "无" and symptoms.exactly(f"{phrase}$"[end - 1 : end + 1]):
+            return _longest_matches(_blanked(phrase, start, start + 1), symptoms)  # 无尿频
         hits += [Match(start, end, name) for name in meanings[index]]
         if not meanings[index]:
             phrase = _blanked(phrase, start, end)
@@ -128,6 +145,8 @@ def _over_names(pairs: list[Pair], hits: list[Match]) -> tuple[list[Pair], list[
 def _beside_names(pairs: list[Pair], hits: list[Match]) -> tuple[list[Pair], list[Match]]:
     """The pairs that add to the dictionary's matches, and the matches that they leave."""
     first = pairs[0]
+    if len(pairs) == 1 and (not first.name or (first.start, first.end, first.name) in hits):
+        return [], hits
     # In 腹痛发热 the second quality belongs to a name of its own.
     later = (hit.start for hit in hits if hit.start >= first.end and hit.end - hit.start > 1)
     limit = next(later, pairs[-1].end + LONGEST_NAME)
@@ -143,27 +162,18 @@ def _beside_names(pairs: list[Pair], hits: list[Match]) -> tuple[list[Pair], lis
     if own:  # In 胁肋胀满 the bare 胀满 is the ribs', not the belly's.
         qualities = max(pair.start for pair in pairs) + 1
         hits = [h for h in hits if not (qualities <= h.start < first.end <= h.end <= limit)]
+        hits = [h for h in hits if not (qualities <= h.start and h.end < first.end)]  # 手足浮肿
     return own, hits
 
 
 def _stands_apart(phrase: str, hit: Match, others: list[Match]) -> bool:
     """Some short names count only between other findings or joining words: 已经多日 holds 经多."""
     words = _wordings()
-    if phrase[hit.start : hit.end] not in words["only alone"]:
-        return True
     before = hit.start == 0 or phrase[hit.start - 1] in words["before"]
     after = hit.end == len(phrase) or phrase[hit.end] in words["after"]
     return (before or any(other.end == hit.start for other in others)) and (
         after or any(other.start == hit.end for other in others)
     )
-
-
-def _written(phrase: str, match: Match, found: list[Match]) -> str:
-    """A short phrase is reported whole, so that its owner sees 妊娠咳嗽 become 咳嗽."""
-    shared = [other for other in found if other.start < match.end and match.start < other.end]
-    if len(shared) == len(found) and len(phrase) <= LONGEST_NAME:
-        return phrase
-    return phrase[shared[0].start : max(other.end for other in shared)]
 
 
 def _blanked(text: str, start: int, end: int) -> str:
@@ -208,7 +218,7 @@ def _automaton(symptoms: Names) -> tuple[AhoCorasick, list[tuple[str, ...]]]:
     for spelling in symptoms.spellings:
         if name := symptoms.exactly(spelling):
             meanings[spelling] = (name,)
-    return AhoCorasick(list(meanings), matchkind=MatchKind.LeftmostLongest), [*meanings.values()]
+    return longest_finder(meanings), [*meanings.values()]
 
 
 @cache

@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from tcm_lib.core.tables import read_table
-from tcm_lib.text.cues import Finding, Status
+from tcm_lib.text.cues import Status
 from tcm_lib.text.mentions import judge
 from tcm_lib.text.names import Names, normalise
 from tcm_lib.text.phrases import any_of, spelled_out
@@ -71,7 +71,7 @@ def parse_symptoms(text: str, symptoms: Names) -> Complaint:
     findings, ignored, ambiguous = [], [], []
     for offset, found, status, doubtful in judge(text, symptoms):
         name = found.name or text[offset + found.start : offset + found.end]
-        if found.name or _may_be_a_symptom(found, name, text[offset - 1 : offset]):
+        if found.name or _may_be_a_symptom(name, found.written, text[offset - 1 : offset]):
             findings.append(Symptom(name, found.written, bool(found.name), status))
             ambiguous += [name] * doubtful
         else:
@@ -85,11 +85,13 @@ def _listed(item: str, symptoms: Names) -> Symptom | None:
     return Symptom(name, item.strip()) if name else None
 
 
-def _may_be_a_symptom(found: Finding, name: str, before: str) -> bool:
-    if not CHINESE.search(name):
-        return before != "(" and not _no_symptom().search(f"^{name}$")
-    is_short = len(found.written) <= LONGEST_NAME
-    return is_short and before != "(" and not _is_other_talk(found.written)
+def _may_be_a_symptom(name: str, written: str, before: str) -> bool:
+    """An aside in brackets is none, nor is the value after a label: T:38.5."""
+    if not name or before == "(":
+        return False
+    if CHINESE.search(name):
+        return len(written) <= LONGEST_NAME and not _is_other_talk(written)
+    return not (before == ":" and name[0].isdigit()) and not _is_other_talk(name)
 
 
 @lru_cache(maxsize=1 << 14)

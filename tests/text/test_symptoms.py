@@ -1,3 +1,5 @@
+from collections import Counter
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -6,6 +8,7 @@ from tcm_lib.core.tables import read_table
 from tcm_lib.data.dictionaries import symptom_names
 from tcm_lib.text.mentions import find_symptoms
 from tcm_lib.text.names import normalise
+from tcm_lib.text.phrases import spelled_out
 from tcm_lib.text.symptoms import parse_symptoms
 
 NAMES = symptom_names()
@@ -123,3 +126,100 @@ def test_any_text_is_read(text):
     assert all(found.name for found in parse_symptoms(text, NAMES).findings)
     for start, end, name, _ in find_symptoms(text, NAMES):
         assert 0 <= start < end <= len(text) and NAMES.standard(name) == name
+
+
+@pytest.mark.parametrize("row", read_table("cues.csv"), ids=lambda row: row["example"])
+def test_each_cue_gives_its_status(row):
+    statuses = {m.name: m.status for m in find_symptoms(row["example"], NAMES)}
+    assert statuses[NAMES.standard(row["finding"])] == row["status"]
+
+
+def test_no_cue_has_two_rules():
+    cues = Counter(cue for row in read_table("cues.csv") for cue in set(spelled_out(row["cues"])))
+    assert [cue for cue, count in cues.items() if count > 1] == []
+
+
+@pytest.mark.parametrize("row", read_table("lookalikes.csv"), ids=lambda row: row["example"])
+def test_a_longer_word_hides_the_symptom_inside_it(row):
+    meant = [NAMES.standard(name) for name in row["means"].split()]
+    assert [m.name for m in find_symptoms(row["example"], NAMES)] == meant
+
+
+@pytest.mark.parametrize("row", read_table("non_symptoms.csv"), ids=lambda row: row["example"])
+def test_other_talk_is_no_unknown_symptom(row):
+    complaint = parse_symptoms(row["example"], NAMES)
+    assert (complaint.symptoms, complaint.ignored) == ([], [row["example"]])
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("腹痛，无放射性腰痛、酸沉及恶心感", "腹痛"),
+        ("头晕，无尿频尿急", "头晕"),
+        ("咳嗽，无发热、无汗、舌红", "咳嗽 无汗 舌红"),
+        ("腹痛、泄泻皆已消失，仍口干", "口干"),
+        ("头痛稍减，咳嗽渐止，失眠未愈", "头痛 咳嗽 失眠"),
+        ("两天前淋雨后发热。头痛3年", "发热 头痛"),
+        ("十年前吐血，已愈。今胃痛", "胃痛"),
+        ("父亲有哮喘，患儿咳嗽", "咳嗽"),
+        ("既往史：曾患痢疾。舌淡，脉细，口干。", "舌淡 脉细 口干"),
+        ("家族史：姐姐痛经\n腰酸", "腰酸"),
+        ("症状：目赤。诊断：头痛。脉浮。治法：治咳嗽", "目赤 脉浮"),
+        ("头晕。按语：此类病人多有耳鸣。", "头晕"),
+        ("胁痛。仲景云。厥阴为病。消渴。吐蛔。", "胁痛"),
+        ("denies nausea, cough or headache but has fever", "发热"),
+    ],
+)
+def test_cells_and_narratives_agree_on_what_is_present(text, expected):
+    present = [m.name for m in find_symptoms(text, NAMES) if not m.negated]
+    assert present == parse_symptoms(text, NAMES).symptoms == expected.split()
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("其脉左部沉弦，右部细数", "脉沉 脉弦 脉细 脉数"),
+        ("脉象沉而无力", "脉沉 脉无力"),
+        ("脉搏摸起来又细又快", "脉细 脉数"),
+        ("脉浮，重按无力", "脉浮 脉无力"),
+        ("沉滑", "脉沉 脉滑"),
+        ("舌象：淡红。脉象：弦", "舌淡红 脉弦"),
+        ("舌质淡而尖红", "舌淡 舌尖红"),
+        ("舌苔白而微黄", "苔白 苔黄"),
+        ("苔白，中心发黄", "苔白 苔黄"),
+        ("薄黄苔", "苔薄 苔黄"),
+        ("舌黄燥", "苔黄 苔燥"),
+        ("经脉空虚", ""),
+    ],
+)
+def test_tongue_and_pulse_in_many_wordings(text, expected):
+    assert [m.name for m in find_symptoms(text, NAMES)] == expected.split()
+
+
+def test_both_parts_of_a_compound_show_all_its_words():
+    found = parse_symptoms("头痛，脉沉紧", NAMES).findings[1:]
+    assert [(one.written, one.name) for one in found] == [("脉沉紧", "脉沉"), ("脉沉紧", "脉紧")]
+
+
+def test_a_doubtful_scope_leaves_the_symptom_out_and_says_so():
+    complaint = parse_symptoms("无恶心、头痛", NAMES)
+    assert (complaint.symptoms, complaint.ambiguous) == ([], ("头痛",))
+    assert parse_symptoms("咳嗽，无恶心、头痛", NAMES).ambiguous == ()
+
+
+def test_a_denied_unknown_word_is_no_symptom():
+    complaint = parse_symptoms("头痛，否认鬼打墙，胃口一般", NAMES)
+    assert (complaint.symptoms, complaint.unknown, complaint.negated) == (["头痛"], [], ["鬼打墙"])
+
+
+COMMON = st.lists(
+    st.sampled_from(["头痛", "咳嗽", "胸闷", "心悸", "腹胀", "耳鸣"]), min_size=2, unique=True
+)
+FRAMES = ["无{}", "否认{}", "{}均已消失", "曾有{}", "其父有{}", "若见{}", "经云{}", "既往史：{}"]
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(COMMON, st.sampled_from(FRAMES), st.sampled_from(["、", "及", ""]))
+def test_a_cue_covers_its_whole_list_and_no_more(names, frame, joiner):
+    text = f"{names[0]}，口苦。{frame.format(joiner.join(names[1:]))}。现口干"
+    assert parse_symptoms(text, NAMES).symptoms == [names[0], "口苦", "口干"]

@@ -30,7 +30,7 @@ def _broader() -> dict[str, str]:
 
 
 class Matcher:
-    """Tries the model's names, then aliases on both sides, the model's compound names and broader ones."""
+    """Tries the model's names, aliases on both sides, its compounds, and then broader names."""
 
     def __init__(self, vocabulary: Iterable[str]) -> None:
         """The vocabulary comes commonest first, which decides between a model's synonyms."""
