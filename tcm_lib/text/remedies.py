@@ -306,6 +306,8 @@ def _terms(text: str, herbs: Names, formulas: Names) -> list[_Term]:
     """Herbs, formulas and references. The 桂枝 of 桂枝汤 is no herb."""
     found = [_Term(*name[:2], _Kind.HERB, name.name) for name in find_herbs(text, herbs)]
     known = [_Term(*name[:2], _Kind.BASE, name.name) for name in formulas.find(text)]
+    # Without its 汤, 补中益气 is a formula only where it is given or changed. Elsewhere it is an aim.
+    known = [t for t in known if re.search("[汤散丸丹膏饮煎子方][^加去合]?$|[加去合]$", text[t.start : t.end + 1]) or text[t.start - 1 : t.start] in ("用", "与", "投", "服")]
     known += [_Term(*word.span(), _Kind.BASE, word[0]) for word in _REFERENCE.finditer(text)]
     ends = {term.end for term in known}
     for word in _FORMULA_LIKE.finditer(text):
