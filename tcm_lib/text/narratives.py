@@ -3,11 +3,14 @@
 import re
 from collections.abc import Iterable
 
+from tcm_lib.text.doses import find_doses
+from tcm_lib.text.formula_names import formula_names
 from tcm_lib.text.names import Names, normalise
 from tcm_lib.text.phrases import any_of, word_set
-from tcm_lib.text.prescriptions import DOSE, with_contractions
 from tcm_lib.text.privacy import anonymise, replace_spans
-from tcm_lib.text.treatment import CLAUSE, formula_names, is_statement
+from tcm_lib.text.remedies import with_contractions
+from tcm_lib.text.syndromes import find_treatments
+from tcm_lib.text.treatment import CLAUSE, is_statement
 
 # Formulas as physicians shorten them, without their 汤, 散 or 丸.
 _SHORT_FORMULAS = word_set(
@@ -31,7 +34,7 @@ _SHORTHAND = re.compile(
     r"(?:(?![用以与予投服进])[\u3400-\u9fff]){1,8}(?<![茶米开热睾])(?:汤|丸|煎)(?![水药])|"
     r"(?<=[用以与予投服进])[\u3400-\u9fff]{1,7}[散饮丹膏](?![\u3400-\u9fff])"
 )
-_WEIGHED = re.compile("[克gG钱两]")
+_WEIGHTS = ("g", "钱", "两")
 
 
 def mask_answers(text: str, herbs: Names, formulas: Iterable[str]) -> str:
@@ -44,8 +47,9 @@ def mask_answers(text: str, herbs: Names, formulas: Iterable[str]) -> str:
     for _ in range(4):  # taking one name out can uncover another
         spans = [clause.span() for clause in CLAUSE.finditer(text) if is_statement(clause[0])]
         spans += [found[:2] for finder in finders for found in finder.find(text)]
+        spans += [found[:2] for found in find_treatments(text)]
         spans += [found.span() for found in _SHORTHAND.finditer(text)]
-        spans += [found.span() for found in DOSE.finditer(text) if _WEIGHED.search(found[0])]
+        spans += [(start, end) for start, end, dose in find_doses(text) if dose.unit in _WEIGHTS]
         masked = anonymise(replace_spans(text, spans, " "))
         if masked == text:
             break
