@@ -26,6 +26,7 @@ class Flag(NamedTuple):
 class _Meaning(NamedTuple):
     records: list[dict[str, str]]  # of each herb the name may mean
     raw_forms: list[dict[str, str]]
+    namesakes: list[dict[str, str]]  # of the herbs whose names an unknown name holds
     is_known: bool
     is_raw: bool
 
@@ -67,12 +68,14 @@ def _own_flags(name: str) -> Iterator[Flag]:
 
 
 def _worst(meaning: _Meaning, column: str, levels: dict[str, str]) -> str:
-    """The gravest level among the candidates, or failing that among their raw forms."""
-    for records in (meaning.records, meaning.raw_forms):
+    """The gravest level among the candidates, or else among their raw forms or namesakes."""
+    for records in (meaning.records, meaning.raw_forms, meaning.namesakes):
         for level, english in levels.items():
             if found := [record["name"] for record in records if record[column] == level]:
                 if records is meaning.raw_forms:
                     return f"made from {found[0]}, {english} ({level})"
+                if records is meaning.namesakes:
+                    return f"named like {found[0]}, {english} ({level})"
                 which = "" if len(found) == len(records) else f" as {found[0]}"
                 return f"{english} ({level}){which}"
     return ""
@@ -82,12 +85,16 @@ def _worst(meaning: _Meaning, column: str, levels: dict[str, str]) -> str:
 def _meaning(name: str) -> _Meaning:
     names = herb_names()
     parts = parse_composition(name, names).ingredients
-    herbs = names.candidates(name) or [herb for p in parts for herb in names.candidates(p.herb)]
+    written = [name, *(part.herb for part in parts)]
+    herbs = dict.fromkeys(herb for one in written for herb in names.candidates(one))
     records = [record for record in map(herb_record, herbs) if record]
+    is_known = name in names or (bool(parts) and all(part.known for part in parts))
+    held = [] if is_known else [h for one in names.find(name) for h in names.candidates(one.name)]
     return _Meaning(
         records,
         [raw for record in records if (raw := herb_record(record["base"]))],
-        is_known=name in names or (bool(parts) and all(part.known for part in parts)),
+        [record for record in map(herb_record, held) if record],
+        is_known,
         is_raw=any("生" in p.processing for p in parts) and bool(_MOSTLY_USED_PROCESSED & {*herbs}),
     )
 

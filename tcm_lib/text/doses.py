@@ -12,6 +12,10 @@ class Dose(NamedTuple):
     amount: float | None
     unit: str
 
+    @property
+    def is_weight(self) -> bool:
+        return self.unit == "g" or self.unit in _WEIGHTS
+
 
 _DIGITS = dict(zip("一二三四五六七八九壹贰叁肆伍陆柒捌玖", [*range(1, 10)] * 2, strict=True))
 _DIGITS |= {"两": 2, "乙": 1}
@@ -25,29 +29,38 @@ _METRIC = {
 _WEIGHTS = {"斤": 160, "两": 10, "钱": 1, "铢": 10 / 24, "字": 0.25, "分": 0.1, "厘": 0.01}
 _VOLUMES = {"石": 1000, "斗": 100, "升": 10, "合": 1}
 _COUNTS = "枚片个粒只条根茎段节寸尺张角朵对具把握撮束扎"
-_COUNTS += "匙杯盏碗盅滴支枝块颗包丸头挺团瓣料叶荚介裹丛株件圈瓢"
+_COUNTS += "匙杯盏碗盅滴支枝块颗包丸头挺团瓣料叶荚介裹丛株件圈瓢袋掬瓶"
 
-_ARABIC = r"(?:\d{1,4}/\d{1,2}|[lI]?\d[\dO]{0,5}(?:(?:\. ?|,)\d{1,3})?|l[O]?(?=g|克)|\.\d{1,3})"
-_CHINESE = f"(?:[{''.join(_DIGITS).replace('两', '')}{''.join(_TENS)}]{{1,5}}|两|半)"
+_THOUSANDS = r"[1-9]\d{0,2},\d{3}(?:\.\d{1,3})?"
+_ARABIC = (
+    rf"(?:\d{{1,4}}/\d{{1,2}}|{_THOUSANDS}|(?<![\d.])[1-9] \d(?=g|克)"  # a scan may break 10 in two
+    r"|[lI]?\d[\dO]{0,5}(?:(?:\. ?|,)\d{1,4})?|l[O]?(?=g|克)|\.\d{1,3})"
+)
+_CHINESE = (
+    f"(?:(?!百合|八角[茴莲枫])[{''.join(_DIGITS).replace('两', '')}{''.join(_TENS)}]{{1,5}}|两|半)"
+)
 _NUMBER = f"(?:{_ARABIC}|{_CHINESE})"
 _TO = " ?(?:[-~—–―至到或]{1,2}) ?"
 _LATIN_UNIT = "(?i:grams?|gm|[mk]?g|ml)(?![a-zA-Z])"
-_MEASURE = f"[{''.join(_WEIGHTS)}{''.join(_VOLUMES)}]"
-_SIZE = r"方寸|(?<=\d)[\u4e00-\u9fff]{1,3}大$"  # 1鸡子大
-_UNIT = f"(?:{_LATIN_UNIT}|[公毫千]?克|公斤|毫升|{_MEASURE}|[酒茶汤]?[{_COUNTS}]|{_SIZE})"
+_MEASURE = f"(?!分钟|合欢|石[膏斛决韦菖榴莲])[{''.join(_WEIGHTS)}{''.join(_VOLUMES)}]"
+_SIZE = r"方寸匕?|(?<=\d)[\u4e00-\u9fff]{1,3}大$"  # 1鸡子大
+_UNIT = f"(?:{_LATIN_UNIT}|[公毫千]?克|公斤|毫升|钱匕|{_MEASURE}|[酒茶汤]?[{_COUNTS}]|{_SIZE})"
 _AMOUNT = re.compile(
-    f"(?:(?P<number>{_NUMBER}) ?[大小中]?(?P<unit>{_UNIT})|(?P<one>[钱两]))"
+    f"(?:(?P<number>{_NUMBER})[ @]?[大小中]?(?P<unit>{_UNIT})|(?P<one>[钱两]|方寸匕))"
     f"(?P<rest>(?:{_NUMBER}{_MEASURE}){{0,3}})(?P<half>半|(?<=[钱两])五)?[匕许]?"
 )
 _PART = re.compile(f"({_NUMBER})({_MEASURE})")
 _RANGE = re.compile(f"(.+?){_TO}(.+)")
-_VAGUE = "等分|等份|少许|适量|少量|不拘多少|不以多少|若干|酌量|一半|如[^如]{1,3}大"
+_PACKS = r"(?:/[袋包])? ?[x×*] ?(\d{1,2}) ?[袋包]"
+_VAGUE = "等分|等份|等量|少许|适量|少量|不拘多少|不以多少|若干|酌量|一半|如[^如]{1,4}大"
 _LONGEST = re.compile(
-    rf"{_VAGUE}|(?:{_NUMBER}|[钱两])(?:{_NUMBER}|{_UNIT}|{_TO}|[ 大小中匕许]){{0,9}}"
+    rf"{_VAGUE}|(?:{_NUMBER}|[钱两]|方寸匕)"
+    rf"(?:{_NUMBER}|{_UNIT}|{_TO}|[ @大小中匕许]){{0,9}}(?:{_PACKS})?"
 )
 _BARE = re.compile(_ARABIC)
 _BARE_NUMBER = re.compile(_NUMBER)
-OPENERS = frozenset([*_DIGITS, *_TENS, *"0123456789.lI半钱等少适不若酌如"])
+_RUNS_INTO_A_WORD = re.compile("半[夏枝边]|五[加味灵倍]")
+OPENERS = frozenset([*_DIGITS, *_TENS, *"0123456789.lI半钱方等少适不若酌如"])
 
 
 def find_doses(
@@ -56,10 +69,12 @@ def find_doses(
     """The doses with a unit in a normalised text, left to right, each with its start and end."""
     end = len(text) if end is None else end
     while found := _LONGEST.search(text, start, end):
-        length, dose = max(((n, d) for n, d in _readings(found[0]) if d.unit), default=(1, None))
-        start = found.start() + length
-        if dose:
-            yield found.start(), start, dose
+        start = found.start() + 1
+        for stop, dose in reversed(list(doses_at(text, found.start()))):
+            if dose.unit and stop <= end and not _RUNS_INTO_A_WORD.match(text, stop - 1):
+                if stop - found.start() > 1:
+                    yield found.start(), (start := stop), dose
+                break
 
 
 def doses_at(text: str, start: int) -> Iterator[tuple[int, Dose]]:
@@ -83,6 +98,10 @@ def read_dose(text: str) -> Dose | None:
     """The dose that this whole text states. A range gives its middle."""
     if re.fullmatch(_VAGUE, text):
         return Dose(None, "")
+    if text[:1] == "-" and text[1:2].isdigit():  # a refund
+        return _times(read_dose(text[1:]), -1)
+    if packs := re.fullmatch(f"(.+?){_PACKS}", text):
+        return _times(_single(packs[1]), int(packs[2]))
     if not (ends := _RANGE.fullmatch(text)):
         return _single(text)
     high = _single(ends[2])
@@ -92,6 +111,10 @@ def read_dose(text: str) -> Dose | None:
     if low.amount is None or high.amount is None or low.unit not in ("", high.unit):
         return Dose(None, "")
     return Dose(round((low.amount + high.amount) / 2, 6), high.unit)
+
+
+def _times(dose: Dose | None, factor: int) -> Dose | None:
+    return dose._replace(amount=round(dose.amount * factor, 6)) if dose and dose.amount else dose
 
 
 def _single(text: str) -> Dose | None:
@@ -120,6 +143,7 @@ def read_number(text: str) -> float | None:
     if text == "半":
         return 0.5
     if text[0] not in _DIGITS and text[0] not in _TENS:
+        text = text.replace(",", "") if re.fullmatch(_THOUSANDS, text) else text
         # Scanning turns 1 into l or I, and 0 into O.
         top, _, bottom = text.translate(str.maketrans("lIO,", "110.", " ")).partition("/")
         return float(top) / float(bottom or 1) if float(bottom or 1) else None

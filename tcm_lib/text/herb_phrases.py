@@ -1,7 +1,8 @@
 """Turns one short piece of a prescription into ingredients and instructions about them."""
 
 import re
-from functools import lru_cache
+from collections.abc import Iterator
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from tcm_lib.text import herb_words as words
@@ -15,7 +16,7 @@ class Ingredient(NamedTuple):
     """One herb of a prescription. `text[start:end]` is its name as written, without the dose.
 
     An unknown or ambiguous `herb` stays as written. The span is empty for a herb that comes from
-    a named formula or from the previous prescription.
+    a named formula, an earlier prescription or a toxic coating.
     """
 
     herb: str
@@ -28,39 +29,83 @@ class Ingredient(NamedTuple):
     end: int
 
 
-Phrase = tuple[Kind, Any]
+class Phrase(NamedTuple):
+    """The value of a herb is its ingredient. Where a token has no value, it is the text."""
 
-_NOTES = words.PROCESSING | words.HANDLING | {"炭", "灰"}
+    kind: Kind
+    start: int
+    end: int
+    value: Any
+
+
+COATING = "coating"
+_NO_FORMULAS = Names({})
+_NOTES = words.PROCESSING | words.HANDLING | words.WORDS["external"] | {"炭", "灰"}
 _LONGEST_NOTE = max(map(len, _NOTES))
-_LEADING = re.compile("生(?!晒)|熟|制|炙|炒|焦|炮|煨|酒|鲜|飞|朱|盐|姜(?=[连朴竹])")
+_LEADING = re.compile("生(?!晒)|熟|制|炙|炒|焦|炮|煨|酒|鲜|飞|盐|姜(?=[连朴竹])")
+_COATED = re.compile(
+    rf"(?<![去山])({'|'.join(words.TOXIC_COATINGS)})(?![砂萸])(?=[^去]{{0,8}}[拌染炒制衣浸](?!.*去\1))"
+)
+_ITEM_NUMBERS = dict.fromkeys([*range(0x2460, 0x249C), *range(0x3220, 0x322A)], " ")  # ①, ⑴, ㈠
 
 
 @lru_cache(maxsize=2**16)
-def phrases(written: str, herbs: Names, formulas: tuple[str, ...]) -> list[Phrase]:
-    """Ingredients, with their own doses and notes, and whatever concerns their neighbours."""
-    text = normalise(written)
+def plain_ingredients(written: str, herbs: Names) -> list[Ingredient] | None:
+    """The ingredients of a piece that holds only known herbs, each with its own dose and notes."""
+    text = normalise(written.translate(_ITEM_NUMBERS))
+    names = herbs.find(text)
+    if len(text) > 1 and text not in words.OTHER_PLANTS and names and not names[0].start:
+        if sum(end - start for start, end, _ in names) == len(text):
+            return [_named(written[start:end], start, herbs) for start, end, _ in names]
+        if (dose := read_dose(text[names[0].end :])) and (dose.amount or 0) > 0:
+            return [with_dose(_named(written[: names[0].end], 0, herbs), dose)]
+    found: list[Ingredient] = []
+    for kind, _, _, value in phrases(written, herbs, _NO_FORMULAS):
+        is_own = len(found) == 1 or (len(found) > 1 and found[-2].start != found[-1].start)
+        if kind is Kind.HERB and value.known and len(value.written) > 1:
+            found.append(value)
+        elif kind is Kind.NOTE and is_own and not is_external(value):
+            found[-1] = with_note(found[-1], value, herbs)
+        elif kind is Kind.DOSE and is_own and found[-1].dose is None and (value.amount or 0) > 0:
+            found[-1] = with_dose(found[-1], value)
+        else:
+            return None
+    return found or None
+
+
+@lru_cache(maxsize=2**16)
+def phrases(written: str, herbs: Names, formulas: Names) -> list[Phrase]:
+    """What a piece says, in order. Words that say nothing are left out."""
+    text = normalise(written.translate(_ITEM_NUMBERS))
     result: list[Phrase] = []
-    open_ingredients: list[Ingredient] = []
-    for token in [*whole_names(tokens(text, herbs, formulas), text), Token(Kind.FILLER, 0, 0)]:
-        for kind, value in _read(token, text, written, herbs):
-            if kind is Kind.NOTE and open_ingredients:
-                open_ingredients = [with_note(one, value, herbs) for one in open_ingredients]
-            elif kind is Kind.DOSE and len(open_ingredients) == 1:
-                open_ingredients = [with_dose(open_ingredients[0], value)]
-            else:
-                if kind is Kind.EACH and len(open_ingredients) == 1:
-                    open_ingredients = _uncontracted(open_ingredients[0], herbs)
-                result += [(Kind.HERB, one) for one in open_ingredients]
-                open_ingredients = value if kind is Kind.HERB else []
-                if kind not in (Kind.HERB, Kind.FILLER):
-                    result.append((kind, value))
+    for token in whole_names(tokens(text, herbs, formulas), text):
+        kind, start, end, value = token
+        name = unknown(written[start:end], start)
+        shares = kind is Kind.EACH or (kind is Kind.BRACKET and "各" in name.herb)
+        if shares and result and result[-1].kind is Kind.UNKNOWN:
+            result[-1:] = _uncontracted(result[-1], herbs)
+        if kind is Kind.HERB:
+            result += [Phrase(kind, start, end, one) for one in _herbs(token, name, herbs)]
+        elif kind is Kind.FORMULA:
+            standard = formulas.standard(name.herb) or name.herb
+            result.append(Phrase(kind, start, end, name._replace(herb=standard)))
+        elif kind is Kind.REFERENCE:
+            result.append(Phrase(kind, start, end, (name, value)))
+        elif kind in (Kind.UNKNOWN, Kind.DRUG):
+            result.append(Phrase(kind, start, end, name))
+        elif kind is Kind.BRACKET:
+            inside = _bracket(text[start + 1 : end - 1], herbs)
+            result += [Phrase(kind, start + 1, end - 1, value) for kind, value in inside]
+        elif kind is not Kind.FILLER:
+            result.append(Phrase(kind, start, end, value or name.herb))
     return result
 
 
+def unknown(written: str, start: int = 0) -> Ingredient:
+    return Ingredient(normalise(written), written, None, "", "", False, start, start + len(written))
+
+
 def with_dose(ingredient: Ingredient, dose: Dose) -> Ingredient:
-    """The first dose stands: a later one belongs to something else."""
-    if ingredient.dose is not None:
-        return ingredient
     return ingredient._replace(dose=dose.amount, unit=dose.unit)
 
 
@@ -79,70 +124,110 @@ def with_note(ingredient: Ingredient, note: str, herbs: Names) -> Ingredient:
     return ingredient._replace(herb=herb, processing=f"{ingredient.processing} {note}".strip())
 
 
-def _read(token: Token, text: str, written: str, herbs: Names) -> list[Phrase]:
-    kind, start, end, value = token
-    if kind is Kind.HERB:
-        return [(kind, _ingredients(token, text, written, herbs))]
-    if kind is Kind.UNKNOWN:
-        name = text[start:end]
-        return [
-            (Kind.HERB, [Ingredient(name, written[start:end], None, "", "", False, start, end)])
-        ]
-    if kind is Kind.BRACKET:
-        return _bracket(text[start + 1 : end - 1])
-    if kind is Kind.FORMULA:
-        name = text[start:end]
-        return [(kind, Ingredient(name, written[start:end], None, "", "", False, start, end))]
-    return [(kind, value or text[start:end])]
+def is_external(note: str) -> bool:
+    return not words.WORDS["external"].isdisjoint(note.split())
 
 
-def _ingredients(token: Token, text: str, written: str, herbs: Names) -> list[Ingredient]:
-    _, start, end, (first, last) = token
-    bare = text[first:last]
-    names = (bare,) if bare in herbs else words.CONTRACTIONS.get(bare) or (words.SHORT[bare],)
-    notes = _notes(text[start:first], words.PROCESSING)
-    notes += [form for form in [text[last:end]] if form in ("炭", "灰", "霜", "汁")]
+def with_coatings(ingredients: list[Ingredient], herbs: Names) -> list[Ingredient]:
+    """A toxic coating is an ingredient too, so that no list of herbs can lose it."""
     result = []
-    for name in names:
-        herb = herbs.standard(name) or name.replace(" ", "")
-        one = Ingredient(herb, written[start:end], None, "", "", name in herbs, start, end)
-        # An alias may carry processing that its standard name lacks: 生附, 酒军.
-        if len(names) == 1 and (inner := _LEADING.match(bare)) and inner[0] not in herb:
-            one = one._replace(processing=inner[0])
-        result.append(with_note(one, " ".join(notes), herbs) if notes else one)
+    for one in ingredients:
+        result.append(one)
+        for name in _coatings(one.processing) if one.processing else ():
+            herb = herbs.standard(name) or name
+            if all(herb != other.herb for other in [*ingredients, *result]):
+                known = name in herbs
+                result.append(Ingredient(herb, name, None, "", COATING, known, one.end, one.end))
     return result
 
 
-def _bracket(inside: str) -> list[Phrase]:
-    """The processing in a bracket, and a dose that stands there on its own."""
-    found: list[Phrase] = []
-    if notes := _notes(re.sub("[不勿忌未]\\w{1,2}", " ", inside), _NOTES):
-        found.append((Kind.NOTE, " ".join(notes)))
-    for part in re.split("[,;、]", inside):
-        if dose := read_dose(part.strip().removeprefix("各")[:30]):
-            found += [(Kind.EACH, "各")] * part.strip().startswith("各") + [(Kind.DOSE, dose)]
-    return found
+@lru_cache(maxsize=2**10)
+def _coatings(processing: str) -> list[str]:
+    agents = [re.sub("拌炒?$|染$", "", note) for note in processing.split()]
+    return [herb for agent in agents for herb in words.TOXIC_COATINGS.get(agent, ())]
+
+
+def _named(written: str, start: int, herbs: Names) -> Ingredient:
+    return tuple.__new__(Ingredient, (*_meaning(written, herbs), start, start + len(written)))
+
+
+@lru_cache(maxsize=2**14)
+def _meaning(written: str, herbs: Names) -> tuple[str, str, None, str, str, bool]:
+    """An alias may carry processing that its standard name lacks: 生附, 酒军, 朱茯神."""
+    name = normalise(written)
+    herb = herbs.standard(name) or name
+    inner = _LEADING.match(name)
+    processing = inner[0] if inner and inner[0] not in herb else ""
+    for agent in words.TOXIC_COATINGS:
+        rest = name.removeprefix(agent).lstrip("拌染")
+        is_coated = rest != name and rest and (herbs.standard(rest) == herb or rest in herb)
+        if is_coated and words.TOXIC_COATINGS[agent][0] not in herb:  # 朱砂根 is a plant
+            processing = agent
+    return herb, written, None, "", processing, name in herbs
+
+
+def _herbs(token: Token, whole: Ingredient, herbs: Names) -> Iterator[Ingredient]:
+    first, last = (position - token.start for position in token.value)
+    prefix, bare, form = whole.herb[:first], whole.herb[first:last], whole.herb[last:]
+    notes = _notes(prefix, words.PROCESSING) + [form] * (form in ("炭", "灰", "霜", "汁"))
+    for name in (bare,) if bare in herbs else words.CONTRACTIONS.get(bare) or words.SHORT[bare]:
+        one = _named(name, 0, herbs)._replace(
+            written=whole.written, start=whole.start, end=whole.end
+        )
+        yield with_note(one, " ".join(notes), herbs) if notes else one
+
+
+def _bracket(inside: str, herbs: Names) -> Iterator[tuple[Kind, Any]]:
+    """The processing and dose in a herb's bracket. One that names herbs is passed on to be read."""
+    joined = re.sub(r"(?<!\d)\s+|\s+(?!\d)", "", inside)
+    if notes := _notes(re.sub(r"[不勿忌未]\w{1,2}", " ", joined), _NOTES):
+        yield Kind.NOTE, " ".join(notes)
+    for part in re.split(r"(?<!\d),|,(?!\d{3})|[;、。]", joined):
+        yield from _own_dose(part, herbs)
+    if herbs.find(inside) or _has_short_name().search(inside):
+        yield Kind.BRACKET, inside
+
+
+@cache
+def _has_short_name() -> re.Pattern[str]:
+    return re.compile("|".join([*words.CONTRACTIONS, *(f"加{name}" for name in words.SHORT)]))
+
+
+def _own_dose(part: str, herbs: Names) -> Iterator[tuple[Kind, Any]]:
+    """In 砂仁三分拌炒四钱 the first dose is that of 砂仁, and only the second is the herb's own."""
+    before = Token(Kind.FILLER, 0, 0)
+    for token in tokens(part, herbs, _NO_FORMULAS):
+        if token.kind is Kind.DOSE and (token.value.unit or token.end - token.start == len(part)):
+            is_plain = before.kind in (Kind.FILLER, Kind.EACH)
+            is_processed = before.kind is Kind.NOTE and part[before.end - 1] not in "切劈擘浸泡煮煎"
+            if is_plain or is_processed or (token.value.is_weight and "者" in part):
+                yield from [(Kind.EACH, "各")] * (before.kind is Kind.EACH)
+                yield Kind.BRACKET_DOSE, token.value
+        before = before if token.kind is Kind.FILLER else token
 
 
 def _notes(text: str, vocabulary: frozenset[str]) -> list[str]:
-    """The vocabulary's words in a text, longest first. Other words there are not kept."""
+    """The vocabulary's words in a text, longest first, and any toxic coating."""
     found, start = [], 0
     text = text.replace("生姜", "姜")
     while start < len(text):
         options = (text[start : start + length] for length in range(_LONGEST_NOTE, 0, -1))
         word = next((option for option in options if option in vocabulary), "")
-        found += [word] if word else []
+        # 朱 alone is a coating only straight before the name, and not in (代朱砂).
+        found += [word] if word and not (word in "朱辰" and text[start + 1 :][:1] == "砂") else []
         start += len(word) or 1
-    return found
+    coated = [f"{agent}拌" for agent in _COATED.findall(text)]
+    return found + [note for note in coated if _coatings(note)[0] not in _coatings(" ".join(found))]
 
 
-def _uncontracted(one: Ingredient, herbs: Names) -> list[Ingredient]:
+def _uncontracted(phrase: Phrase, herbs: Names) -> list[Phrase]:
     """Before 各 an unknown word may be two herbs that share a beginning or an ending."""
-    word = "" if one.known else one.herb
-    lead = next((n for n in (3, 2, 1) if word[:n] in words.PROCESSING), 0)
-    for note, rest in dict.fromkeys([("", word), (word[:lead], word[lead:])]):
+    one = phrase.value
+    lead = next((n for n in (3, 2, 1) if one.herb[:n] in words.PROCESSING), 0)
+    for note, rest in dict.fromkeys([("", one.herb), (one.herb[:lead], one.herb[lead:])]):
         for pair in [(rest[:1] + rest[2:], rest[1:]), (rest[:-1], rest[:-2] + rest[-1:])]:
             names = [name for name in map(herbs.standard, pair) if name]
             if len(names) == 2:
-                return [with_note(one._replace(herb=n, known=True), note, herbs) for n in names]
-    return [one]
+                both = [with_note(one._replace(herb=n, known=True), note, herbs) for n in names]
+                return [phrase._replace(kind=Kind.HERB, value=herb) for herb in both]
+    return [phrase]

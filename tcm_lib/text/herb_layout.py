@@ -1,0 +1,127 @@
+"""How a prescription is laid out: its pieces, item numbers, and names broken by spaces."""
+
+import re
+from collections.abc import Iterator
+
+from tcm_lib.text.doses import find_doses
+from tcm_lib.text.herb_phrases import plain_ingredients
+from tcm_lib.text.herb_tokens import BRACKET
+from tcm_lib.text.herb_words import CONTRACTIONS, HAN, HANDLING, LOST, PROCESSING
+from tcm_lib.text.names import Names
+
+_LETTER = "A-Za-zÀ-ǜ"
+_NUMERAL = "0-9一二三四五六七八九十"
+# A piece ends at a separator or after a dose. Pieces repeat from row to row, and are read once.
+# Brackets stay with their herb, and a space with its number or its pinyin.
+PIECE = re.compile(
+    rf"""(?:
+        [^\s,;、。/|+'"“”‘’()\[\]{{}}【】《》<>!?gG克钱]+
+      | (?<![{_NUMERAL}])[gG克钱]
+      | [gG克钱](?=[{_NUMERAL}半匕许(\[\-~至到a-z]|[×*]\d+[袋包]|/[袋包])
+      | 《\w{{1,20}}》 | (?<=\d),(?=\d{{1,2}}[ ]?g|\d{{3}}[ ]?(?:m?g|ml|毫?克))
+      | {BRACKET}
+      | [ ](?:(?<=\d\.[ ])(?=\d)|(?<=[\d\-~][ ])(?=[gG克钱两片枚剂\-~]|mg|ml)|(?<=[\-~][ ])(?=\d))
+      | [ ](?:(?<={HAN}[ ])(?<![克钱][ ])(?=\d)|(?<=\D\d[ ])(?=\d[g克]))
+      | (?<=[{_LETTER}])[ '’](?=[{_LETTER}]) | (?<=\d)/(?=\d) | (?<=[g克])/(?=[袋包])
+    )+[gG克钱]?""",
+    re.VERBOSE | re.DOTALL,
+)
+_ITEM_NUMBER = re.compile(rf"(?<![\w.])\(?(\d\d?)[.、)] ?(?={HAN})")
+_WORD = re.compile(f"{HAN}+")
+_MOST_PARTS, _LONGEST_RUN = 4, 60
+
+Span = tuple[int, int]
+
+
+def mended(text: str, plain: str, herbs: Names) -> tuple[str, list[int] | None]:
+    """The text with its broken names whole, and where each character came from, if any moved."""
+    edits = dict(_item_numbers(plain))
+    if len(plain.split(maxsplit=1)) > 1 or "、" in plain or plain[-1:] == " ":
+        edits |= _Mender(plain, herbs).edits()
+    if not edits:
+        return text, None
+    kept = [(new, at) for at, old in enumerate(text) for new in edits.get(at, old)]
+    return "".join(character for character, _ in kept), [at for _, at in kept]
+
+
+def _item_numbers(plain: str) -> Iterator[tuple[int, str]]:
+    """Spaces in place of 1. 2. 3., if they count up from before the first herb."""
+    expected = 1
+    for number in _ITEM_NUMBER.finditer(plain):
+        opens = not re.search(r"\w\W*$", plain[: number.start()].rpartition(":")[2][-9:])
+        if int(number[1]) == expected and (expected > 1 or opens):
+            expected += 1
+            yield from ((at, " ") for at in range(*number.span()))
+
+
+class _Mender:
+    """Joins what padding (桂 枝), a line's end or a shared ending (赤、白芍) has parted."""
+
+    def __init__(self, plain: str, herbs: Names) -> None:
+        self.plain, self.herbs = plain, herbs
+
+    def edits(self) -> dict[int, str]:
+        edits: dict[int, str] = {}
+        for start, end in self._words():
+            edits |= {at: "" for at in range(start, end) if not self.plain[at].isalpha()}
+            edits |= self._lost_character(start, end)
+        return edits
+
+    def _lost_character(self, start: int, end: int) -> dict[int, str]:
+        """Transcribed books have a space where a rare character was: `黄 ` for 黄芪."""
+        word = self._text((start, end))
+        if not word.endswith(tuple(LOST)) or " " not in self.plain[max(0, start - 1) : end + 1]:
+            return {}
+        left, (whole,) = next(one for one in LOST.items() if word.endswith(one[0]))
+        if self._is_whole(word) or not self._is_whole(word.removesuffix(left) + whole):
+            return {}
+        if whole.endswith(left):
+            return {end - len(left): whole[:2]}
+        return {end - 1: whole[-2:]} if self.plain[end : end + 1] in " \n" else {}
+
+    def _words(self) -> list[Span]:
+        spans = [word.span() for word in _WORD.finditer(self.plain)]
+        words: list[Span] = []
+        for span, following in zip(spans, [*spans[1:], (0, 0)], strict=False):
+            words.append(span)
+            while count := next(
+                (n for n in range(2, _MOST_PARTS + 1) if self._belong(words[-n:], n, following)), 0
+            ):
+                words[-count:] = [(words[-count][0], span[1])]
+        return words
+
+    def _belong(self, parts: list[Span], count: int, following: Span) -> bool:
+        """Whether these neighbouring words are one."""
+        if len(parts) < count or parts[-1][1] - parts[0][0] > _LONGEST_RUN:
+            return False
+        gap = "".join(self.plain[a[1] : b[0]] for a, b in zip(parts, parts[1:], strict=False))
+        left, *middle, right = map(self._text, parts)
+        if gap == "、":
+            shared = (left[-1] + right[:n] in CONTRACTIONS for n in (2, 3))
+            return any(shared) and not self._is_whole(left)
+        if gap.strip() or any(map(self._is_whole, middle)):
+            return False
+        if self._is_whole(left):
+            is_lost = right in LOST and "\n" not in gap
+            if self._is_whole(right) or is_lost or right + self._text(following) in self.herbs:
+                return False
+        elif len(right) > 1 and "\n" not in gap and self._is_note(parts[0]):
+            return False
+        if right in LOST and count == 2 and LOST[right][0].endswith(right):  # 黑 豆皮
+            right = LOST[right][0]
+        joined = "".join([left, *middle, right])
+        if not (found := plain_ingredients(joined, self.herbs)):
+            return False
+        spans = [(one.start, one.end) for one in found] + [dose[:2] for dose in find_doses(joined)]
+        return any(start < len(left) and end > len(joined) - len(right) for start, end in spans)
+
+    def _is_note(self, span: Span) -> bool:
+        """In 甘草 炙 茯苓, the processing is that of the herb before it."""
+        word, before = self._text(span), self.plain[max(0, span[0] - 4) : span[0]]
+        return (word in PROCESSING or word in HANDLING) and bool(re.search(r"[\w)]\s+$", before))
+
+    def _is_whole(self, word: str) -> bool:
+        return plain_ingredients(word, self.herbs) is not None
+
+    def _text(self, span: Span) -> str:
+        return "".join(self.plain[slice(*span)].replace("、", "").split())
