@@ -20,7 +20,8 @@ from tcm_lib.text.sections import role_of_label
 Span = tuple[int, int]
 
 # Control characters, which no rule takes for part of a word.
-CLINICAL, KEPT, SEX, AGE, RELATIVE, TITLE, PATIENT, FIELD, WORKPLACE = map(chr, range(14, 23))
+CLINICAL, KEPT, SEX, AGE = map(chr, range(14, 18))
+RELATIVE, TITLE, PATIENT, ARRIVAL, FIELD, WORKPLACE, JOB = map(chr, range(18, 25))
 _MARKS = {
     "clinical": CLINICAL,
     "ordinary": KEPT,
@@ -31,16 +32,20 @@ _MARKS = {
     "patient": PATIENT,
     "field": FIELD,
     "workplace": WORKPLACE,
+    "job": JOB,
+    "arrival": ARRIVAL,
     "part of a name": "",  # only keeps a shorter word from being marked
 }
+_MEASURES = {"age": AGE, "sex": SEX, "result": CLINICAL}
 _COUNT = r"(?:\d[\d.]{0,7}|[一二三四五六七八九十廿卅两半数]{1,3})"
 _MEASURE = re.compile(
     r"(?=[\d一二三四五六七八九十廿卅两半数年近约男女左右甲乙丙丁戊己庚辛壬癸正冬腊案例初])(?:"
     rf"(?P<age>(?:年[近逾约甫方已]?|[近约])?{_COUNT} ?[余多]?周?[岁旬]|年[近逾约甫方已]?{_COUNT})"
-    r"|(?P<sex>[男女]性|[男女](?![^\W\d年一二三四五六七八九十])|[左右](?!\w))"
+    r"|(?P<sex>[男女]性|(?<![\d一两])[男女](?![^\W\d年一二三四五六七八九十])|[左右](?!\w))"
+    rf"|(?P<result>{_COUNT} ?(?:[munpμ]?(?:g|mol|I?U)/[a-zA-Z]+|mmHg|℃))"
     r"|\d{4}[-./]\d\d?[-./]\d\d?|[甲乙丙丁戊己庚辛壬癸][子丑寅卯辰巳午未申酉戌亥]"
     rf"|(?:{_COUNT}|[正冬腊])月初?{_COUNT}[日号]?|[案例] ?{_COUNT}"
-    rf"|初?{_COUNT} ?[个余多]?(?:[年月周天日次诊克钱片粒度℃%]|小时|m?[gl]|mmol|mmHg|/\d+))"
+    rf"|初?{_COUNT} ?[个余多]?(?:[年月周天日次诊克钱片粒度%]|小时|m?[gl]|/\d+))"
 )
 _LABEL = re.compile(r"(?:\w{2,8}|\w {1,4}\w)(?= ?[:】\]])")
 
@@ -63,7 +68,7 @@ def marked(clause: str, clinical: tuple[Names, ...]) -> str:
     """The clause with each character of a known word replaced by the mark of its kind."""
     finder, marks = _known_words()
     found = [
-        (*measure.span(), {"age": AGE, "sex": SEX}.get(measure.lastgroup or "", KEPT))
+        (*measure.span(), _MEASURES.get(measure.lastgroup or "", KEPT))
         for measure in _MEASURE.finditer(clause)
     ]
     labels = _LABEL.finditer(clause) if ":" in clause or "】" in clause or "]" in clause else ()
@@ -173,23 +178,22 @@ def _rules() -> _Rules:
     name_then_person = _either(
         rf"({likely_name})[君翁兄氏]?的?[ (]?(?=[{RELATIVE}{TITLE}])",
         rf"{opens}(?<!{CLINICAL})({stranger})的?\(?(?=[{RELATIVE}{TITLE}])",
-        rf"(?<!\w)({SURNAME})(?={TITLE})",
+        rf"(?<![\w{KEPT}])({SURNAME})(?={TITLE})",
     )
-    name_then_age = rf"({likely_name})[君翁兄氏]?{pause}[{SEX}{AGE}]"
-    value = rf"[^{CLINICAL}{KEPT}{SEX}{AGE}{FIELD}{RELATIVE}{PATIENT}]"
+    name_then_age = rf"({likely_name})[君翁兄氏]?{pause}[{SEX}{AGE}{ARRIVAL}]"
+    value = rf"[^{CLINICAL}{KEPT}{ARRIVAL}{JOB}{SEX}{AGE}{FIELD}{RELATIVE}{PATIENT}]"
     house = r"[\dA-Z号院楼栋幢座单元室层-]"
     pointed_at = [
         (PATIENT, rf"{PATIENT}{pause}[叫是为]?({likely_name})"),
         (PATIENT, rf"{PATIENT}: ?({unknown_letter}{{2,4}})(?=[ ({SEX}{AGE}]|$)"),
         (RELATIVE, rf"{RELATIVE}{pause}[叫是为]?({likely_name}|{stranger}{closes})"),
-        (RELATIVE, name_then_person),
-        (TITLE, name_then_person),
+        (RELATIVE + TITLE, name_then_person),
         (TITLE, f"{TITLE}: ?({likely_name})"),
-        (SEX, name_then_age),
-        (AGE, name_then_age),
+        (SEX + AGE + ARRIVAL, name_then_age),
         (FIELD, rf"{FIELD}[ \t:是为在于]*+({value}{{0,60}}(?:{unknown}|(?<=\w)\w(?=$| )))"),
         (WORKPLACE, rf"((?:[^\W{prepositions}]|(?<={unknown})[和同经为]){{2,20}})(?={WORKPLACE})"),
-        (WORKPLACE, rf"{WORKPLACE}([\dA-Z]{house}{{2,20}})"),
+        (WORKPLACE, rf"{WORKPLACE}([\dA-Z]{{1,4}}(?:[号楼栋幢座单室]|-\d){house}{{0,20}})"),
+        (JOB, rf"[在于]({unknown}\w{{1,19}})(?={JOB})"),
     ]
 
     name_alone = _either(
@@ -218,10 +222,10 @@ def _rules() -> _Rules:
         rf"\w\w(?:[省市县]|{address}(?:\w{{1,8}}{address}|[\d人]|\w?\w?$))", *words("place"), FIELD
     )
     personal_part = _either(
-        f"^(?=.*{place})[^{PATIENT}]*",  # 河北保定人
+        f"^(?=.*{place}){PATIENT}*[^{PATIENT}{WORKPLACE}{JOB}]*",  # 河北保定人
         f"^.*[{RELATIVE}{TITLE}]",  # 轿夫之子
         f"(?<={RELATIVE})[^{TITLE}{PATIENT}]+",  # 族兄云帆
-        f"^[^{AGE}{SEX}]{{1,24}}(?={SEX}$)",  # 淦云帆，男
+        rf"^[^{AGE}{SEX}]{{1,24}}(?={SEX}\W*$)",  # 淦云帆，男
         rf"^\W*{SURNAME}\w{{0,3}}(?={AGE}$)",  # 储二牛，年四十
     )
     by_cue: dict[str, list[re.Pattern[str]]] = {}

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 from ahocorasick_rs import AhoCorasick, MatchKind
 
@@ -41,11 +41,12 @@ __all__ = [
 ]
 
 MASK = "某"
-_CUES = (*VALUES, "relative", "title", "patient", "field", "workplace", "place")
+_CUES = (*VALUES, "relative", "title", "patient", "arrival", "field", "workplace", "job", "place")
 _STOPS = ",。;!?\r\n"
 _CLAUSE = re.compile(f"[^{_STOPS}]+")
+_UP_TO_LAST_STOP = re.compile(f".*[{_STOPS}]", re.DOTALL)
 _SEX_OR_AGE_NEXT = re.compile(rf", ?(?=([男女])?){SEX_OR_AGE}")
-_MASK_AMONG_WORDS = re.compile(f"{MASK}(?:(?<=[^{_STOPS}].)|(?![左右男女]?[{_STOPS}]))")
+_MASK_AMONG_WORDS = re.compile(f"{MASK}(?:(?<=[^{_STOPS}].)|(?![左右男女]?(?:[{_STOPS} (]|$)))")
 _LONGEST_CLAUSE = 200
 _LONGEST_INTRODUCTION = 80
 _LONGEST_WORD = 6
@@ -60,16 +61,18 @@ def anonymise(text: str, known: Iterable[str] = (), clinical: Sequence[Names] = 
     """
     names, dictionaries = set(map(normalise, known)), tuple(clinical)
     plain = normalise(text)
-    spans = _private_spans(plain, dictionaries)
+    spans = list(_private_spans(plain, dictionaries))
     for _ in range(_MOST_PASSES):
         names |= _names_in(plain, spans)
         spans += _recurrences(plain, names, dictionaries, spans) if names else ()
-        if (masked := replace_spans(plain, spans, MASK)) == plain:
+        if not spans or (masked := replace_spans(plain, spans, MASK)) == plain:
             break
         text, plain = replace_spans(text, spans, MASK), masked
         # Taking one thing out can uncover another beside it.
         masks = [mask.start() for mask in _MASK_AMONG_WORDS.finditer(plain)]
-        spans = [*number_spans(plain), *_clause_spans(plain, masks, dictionaries)] if masks else []
+        if not masks:
+            break
+        spans = [*number_spans(plain), *_clause_spans(plain, masks, dictionaries)]
     return text
 
 
@@ -108,7 +111,8 @@ def replace_spans(text: str, spans: Iterable[Span], mark: str) -> str:
     return "".join(pieces) + text[position:]
 
 
-def _private_spans(text: str, clinical: tuple[Names, ...]) -> list[Span]:
+@lru_cache(maxsize=2)  # a record's names are collected just before it is anonymised
+def _private_spans(text: str, clinical: tuple[Names, ...]) -> tuple[Span, ...]:
     """Only a clause with a cue word or a hint of a name is read closely, which keeps this fast."""
     finder, kinds = _cues()
     spans = list(number_spans(text))
@@ -120,12 +124,12 @@ def _private_spans(text: str, clinical: tuple[Names, ...]) -> list[Span]:
             hints.append(start)
         elif value := VALUES[kinds[index]].match(text, end):
             spans.append(value.span(1))
-    return spans + _clause_spans(text, hints, clinical)
+    return (*spans, *_clause_spans(text, hints, clinical)) if hints else tuple(spans)
 
 
 def _clause_spans(text: str, positions: list[int], clinical: tuple[Names, ...]) -> list[Span]:
     spans: list[Span] = []
-    for start, end in _clauses_at(text, positions) if positions else ():
+    for start, end in _clauses_at(text, positions):
         following = _SEX_OR_AGE_NEXT.match(text, end)
         context = Context(start == 0, (SEX if following[1] else AGE) if following else "")
         found = personal_spans(text[start:end], context, clinical)
@@ -135,21 +139,21 @@ def _clause_spans(text: str, positions: list[int], clinical: tuple[Names, ...]) 
 
 def _clauses_at(text: str, positions: list[int]) -> Iterator[Span]:
     """The clauses that hold these positions, or end at them."""
-    lines = text + "\n"
-    for stop in _STOPS:
-        lines = lines.replace(stop, "\n")
     end = -1
     for position in sorted(positions):
         if position > end:
-            start, end = lines.rfind("\n", 0, position) + 1, lines.find("\n", position)
+            before = _UP_TO_LAST_STOP.match(text, max(end, 0), position)
+            start = before.end() if before else 0
+            rest = _CLAUSE.match(text, position)
+            end = rest.end() if rest else position
             for first in range(start, end, _LONGEST_CLAUSE):
                 yield first, min(first + _LONGEST_CLAUSE, end)
 
 
-def _names_in(text: str, spans: list[Span]) -> set[str]:
+def _names_in(text: str, spans: Iterable[Span]) -> set[str]:
     names = set()
     for start, end in spans:
-        for found in _full_name().finditer(text, start, end):
+        for found in _full_name().finditer(text, start, end) if end - start > 1 else ():
             names |= {found[0], found[found.lastindex or 0]}
     return {name for name in names if len(name) > 1 and MASK not in name}
 

@@ -31,7 +31,7 @@ _LONG_NUMBER = re.compile(
     re.ASCII | re.VERBOSE,
 )
 _DIGIT = r"[\d〇零幺一二三四五六七八九十廿卅]"
-_SEVERAL_DIGITS = re.compile(rf"{_DIGIT}(?:[ .*-]?{_DIGIT}){{2}}")
+_SEVEN_DIGITS = re.compile(rf"{_DIGIT}(?:[ .*()·_–—-]{{0,8}}{_DIGIT}){{6}}")
 _DAY = rf"初?{_DIGIT}{{1,3}} ?[日号]?"
 _BIRTH_DATE = (
     rf"{_DIGIT}{{2,4}} ?年 ?(?:[农阴]历)?(?:(?:{_DIGIT}{{1,2}}|[正冬腊]) ?月份? ?(?:{_DAY})?)?"
@@ -52,9 +52,9 @@ VALUES = {
 
 def number_spans(text: str) -> Iterator[tuple[int, int]]:
     """The private numbers of a normalised narrative that need no cue word before them."""
-    if "@" in text or _SEVERAL_DIGITS.search(text):
+    if "@" in text or _SEVEN_DIGITS.search(text):
         for shape in (PRIVATE_NUMBER, _LONG_NUMBER):
             yield from (found.span() for found in shape.finditer(text))
-    for born in _BORN.finditer(text):
+    for born in _BORN.finditer(text) if "生" in text else ():
         if date := _DATE_BEFORE_BORN.search(text, max(0, born.start() - 24), born.start()):
             yield date.span(1)
