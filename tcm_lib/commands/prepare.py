@@ -8,7 +8,7 @@ from tcm_lib.commands import _options as options
 
 
 def prepare(
-    file: Annotated[Path, Argument(help="A table, a book of records (.txt) or a scan.")],
+    files: Annotated[list[Path], Argument(help="Tables, books of records (.txt) or scans.")],
     out: Annotated[Path | None, Option("--out", "-o", help="Write to this .csv or .xlsx.")] = None,
     report: Annotated[Path | None, Option(help="Write the full report to this .xlsx.")] = None,
     aliases: options.Aliases = None,
@@ -19,8 +19,10 @@ def prepare(
     patient: options.Patient = None,
     case: options.Case = None,
     sheet: options.Sheet = None,
+    yes_codes: options.YesCodes = None,
+    keep_columns: options.KeepColumns = None,
 ) -> None:
-    """Clean a file of cases or formulas. Prints CSV, and a report on standard error."""
+    """Clean files of cases or formulas. Prints CSV, and a report on standard error."""
     from tcm_lib.core.errors import InputError
     from tcm_lib.data.readers import prepare_cases
     from tcm_lib.data.writing import (
@@ -32,11 +34,11 @@ def prepare(
     )
 
     for destination in filter(None, (out, report)):
-        check_destination(destination, file, aliases)
+        check_destination(destination, *files, aliases)
     if report and (report.suffix.lower() != ".xlsx" or (out and out.resolve() == report.resolve())):
         raise InputError("The report has several sheets, and needs an .xlsx file of its own.")
     cases, findings = prepare_cases(
-        file,
+        files,
         symptoms=symptoms,
         herbs=herbs,
         formula=formula,
@@ -45,6 +47,8 @@ def prepare(
         case=case,
         sheet=sheet,
         aliases=aliases,
+        yes_codes=yes_codes,
+        keep_columns=keep_columns,
     )
     if out:
         write_table(cases, out)

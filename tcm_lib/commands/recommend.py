@@ -24,10 +24,13 @@ def recommend(
     text: options.Narrative = None,
     sheet: options.Sheet = None,
     aliases: options.Aliases = None,
+    yes_codes: options.YesCodes = None,
+    keep_columns: options.KeepColumns = None,
 ) -> None:
     """Rank herbs for symptoms, with reasons and safety flags. Research output, without doses."""
     from tcm_lib.study.console.recommending import answer
 
     gc.set_threshold(1_000_000)  # a large file makes millions of small lists, and no cycles
     columns = {"symptoms": symptoms, "text": text, "sheet": sheet, "aliases": aliases}
+    columns |= {"yes_codes": yes_codes, "keep_columns": keep_columns}
     answer(words or [], file, model, k, form, out, **columns)

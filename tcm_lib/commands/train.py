@@ -26,6 +26,8 @@ def train(
     patient: options.Patient = None,
     case: options.Case = None,
     sheet: options.Sheet = None,
+    yes_codes: options.YesCodes = None,
+    keep_columns: options.KeepColumns = None,
 ) -> None:
     """Fit a model to your file, score it on held-out rows beside popularity, and save it."""
     from tcm_lib.study.console.training import train_file
@@ -33,6 +35,7 @@ def train(
 
     columns = {"symptoms": symptoms, "herbs": herbs, "labels": labels, "formula": formula}
     columns |= {"text": text, "patient": patient, "case": case, "sheet": sheet}
+    columns |= {"yes_codes": yes_codes, "keep_columns": keep_columns}
     changes = parse_changes(settings or [])
     for line in train_file(file, out, model, task, changes, aliases=aliases, **columns):
         print(line, flush=True)

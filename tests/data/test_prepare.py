@@ -124,7 +124,7 @@ def test_every_standard_name_reads_back_as_itself(tmp_path):
 
 
 def test_formulas_stay_text(messy, tmp_path):
-    run(messy, "-o", tmp_path / "a.csv", "--report", tmp_path / "report.xlsx")
+    run(messy, "-o", tmp_path / "a.csv", "--report", tmp_path / "b.xlsx", "--keep-columns", "备注")
     written = (tmp_path / "a.csv").read_bytes()
     assert written.startswith(b"\xef\xbb\xbf") and b",'=1+1" in written
     write_table(pd.DataFrame({"=a": ["=1+1", "<r>x</r>"]}), tmp_path / "a.xlsx")
@@ -235,7 +235,7 @@ def test_any_bytes_give_cases_or_an_input_error(tmp_path_factory, content, start
 def test_any_remark_survives_writing(tmp_path_factory, remark, suffix):
     path = tmp_path_factory.getbasetemp() / f"remark.{suffix}"
     write_table(pd.DataFrame({"herbs": [["桂枝", "白芍"]], "remark": [remark]}), path)
-    found = tcm.read_cases(path)["remark"][0]
+    found = tcm.read_cases(path, keep_columns="remark")["remark"][0]
     assert found == remark or "某" in found  # what looks like an e-mail address is masked
 
 

@@ -291,8 +291,8 @@ def test_options_settle_what_is_ambiguous(save, workbook):
         tcm.read_cases(path)
     assert_usual(tcm.read_cases(path, herbs="中药"))
     path = save([["甲", "乙", "丙"], *ROWS])
-    with pytest.raises(tcm.InputError, match="甲, 乙, 丙.*--herbs"):
-        tcm.read_cases(path)
+    with pytest.raises(tcm.InputError, match="甲, 乙.*--herbs"):
+        tcm.read_cases(save([["甲", "乙"], ["3,4", "12,7"]], "codes.csv"))
     with pytest.raises(tcm.InputError, match="no column '丁'"):
         tcm.read_cases(path, herbs="丁")
     assert_usual(tcm.read_cases(path, symptoms="甲", herbs="乙"))

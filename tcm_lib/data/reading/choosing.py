@@ -2,18 +2,26 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tcm_lib.core.errors import InputError
 from tcm_lib.data.reading import matrix
-from tcm_lib.data.reading.headings import family, plain, role_of
+from tcm_lib.data.reading.headed import Column, Table, find_header, headed
+from tcm_lib.data.reading.headings import (
+    CHANGE_ROLES,
+    HERB_ROLES,
+    SYMPTOM_ROLES,
+    family,
+    is_called,
+    option,
+    spelt_role,
+)
+from tcm_lib.data.reading.prepared import recognise
 from tcm_lib.data.reading.sheets import Sheet
-from tcm_lib.data.reading.table import Column, Table, find_header, headed
+from tcm_lib.text.mentions import find_symptoms
 from tcm_lib.text.names import Names, normalise
 
 Headings = str | Sequence[str] | None
-HERB_ROLES = ("herbs", "more herbs", "marked herbs")
-SYMPTOM_ROLES = ("symptoms", "more symptoms", "tongue", "coating", "pulse", "marked symptoms")
 _FORMULA_NAME = re.compile(
     r"[^\d]{1,14}?[汤散丸饮丹膏煎方]|.*\b(?:tang|san|wan|decoction|powder|pill)$", re.IGNORECASE
 )
@@ -28,10 +36,14 @@ class Chooser:
     need: str
     herbs: Names
     symptoms: Names
+    yes_codes: Sequence[str] = ()
+    keep_columns: Sequence[str] = ()
     of_formulas: bool = False
+    of_several_files: bool = False  # then a column that the user names may be in another
+    _headings: list[str] = field(default_factory=list)  # of every table so far
 
     def count_headings(self, row: list[str]) -> int:
-        return sum(bool(role_of(cell) or self._chosen_role(cell)) for cell in row if cell)
+        return sum(bool(spelt_role(cell) or self._chosen_role(cell)) for cell in row if cell)
 
     def table(self, sheets: list[Sheet], file: str) -> Table:
         tables = [table for sheet in sheets if (table := self._table(sheet))]
@@ -45,13 +57,9 @@ class Chooser:
         if not tables:
             raise InputError(f"'{file}' is empty.")
         table = chosen[0] if chosen else max(tables, key=lambda table: len(table.rows))
-        for role, headings in self.named.items():
-            for heading in headings:
-                if not any(_is_called(column.heading, heading) for column in table.columns):
-                    raise InputError(
-                        f"'{file}' has no column '{heading}' for the {role}. "
-                        f"Its columns: {table.listing()}."
-                    )
+        self._headings += [column.heading for column in table.columns]
+        if not self.of_several_files and (missing := self.missing_column()):
+            raise InputError(f"'{file}' has no column {missing}. Its columns: {table.listing()}.")
         if not chosen and (table.rows or not self.count_headings(table.listing().split(", "))):
             raise InputError(
                 f"Found no column of {self.need} in '{file}'. Its columns: {table.listing()}. "
@@ -61,6 +69,15 @@ class Chooser:
             raise InputError(f"'{file}' has headings but no rows.")
         self._refuse_rivals(table)
         return table
+
+    def missing_column(self) -> str:
+        """A column that the user has named and no table has, in words."""
+        wanted = {f"for the {role}": names for role, names in self.named.items()}
+        for use, names in (wanted | {"to keep": list(self.keep_columns)}).items():
+            for name in names:
+                if not any(is_called(heading, name) for heading in self._headings):
+                    return f"'{name}' {use}"
+        return ""
 
     def is_herb_list(self, cell: str) -> bool:
         if self._is_formula_name(cell):
@@ -83,19 +100,34 @@ class Chooser:
         )
 
     def _table(self, sheet: Sheet) -> Table | None:
+        if not any(map(any, sheet.rows)):
+            return None
         header = find_header(sheet, self._score)
         if header is None:
-            header = next((index for index, row in enumerate(sheet.rows) if any(row)), None)
-            if header is None:
-                return None
-            if all(map(self.is_bare_list, filter(None, sheet.rows[header]))):
-                sheet, header = Sheet(sheet.name, [[self.need], *sheet.rows], sheet.first - 1), 0
+            sheet, header = self._without_known_headings(sheet)
         table = headed(sheet, header, self.is_herb_list)
+        recognise(table)
         self._obey_user(table)
-        self._read_contents(table)
-        self._apply_changes(table)
-        matrix.unfold(table, self._dictionaries)
+        if not table.is_prepared:
+            self._read_contents(table)
+            matrix.unfold(table, self._dictionaries, self.yes_codes)
+            self._read_unknown_headings(table)
+            self._find_changes(table)
+        for column in table.having(*SYMPTOM_ROLES, "text") if self.of_formulas else ():
+            column.role = "clinical"
         return table
+
+    def _without_known_headings(self, sheet: Sheet) -> tuple[Sheet, int]:
+        """The first full row is the header, unless it is a case. Then the sheet is given one."""
+        filled = [index for index, row in enumerate(sheet.rows[:1000]) if any(row)] or [0]
+        if all(map(self.is_bare_list, filter(None, sheet.rows[filled[0]]))):
+            return Sheet(sheet.name, [[self.need], *sheet.rows], sheet.first - 1), 0
+        first = next((index for index in filled[:5] if sum(map(bool, sheet.rows[index])) > 1), None)
+        first = filled[0] if first is None else first
+        if not any(map(self.is_bare_list, filter(None, sheet.rows[first]))):
+            return sheet, first
+        headings = [f"column {place + 1}" for place in range(max(map(len, sheet.rows)))]
+        return Sheet(sheet.name, [headings, *sheet.rows[first:]], sheet.first + first - 1), 0
 
     @property
     def _dictionaries(self) -> dict[str, Names]:
@@ -111,21 +143,21 @@ class Chooser:
 
     def _chosen_role(self, heading: str) -> str:
         for role, names in self.named.items():
-            if any(_is_called(heading, name) for name in names):
+            if any(is_called(heading, name) for name in names):
                 return role
         return ""
 
     def _obey_user(self, table: Table) -> None:
         groups = {"herbs": HERB_ROLES, "symptoms": (*SYMPTOM_ROLES, "indications")}
-        displaced = {other for role in self.named for other in groups.get(role, [role])}
-        for column in table.columns:
-            role = self._chosen_role(column.heading)
+        roles = [self._chosen_role(column.heading) for column in table.columns]
+        displaced = {other for role in filter(None, roles) for other in groups.get(role, [role])}
+        for column, role in zip(table.columns, roles, strict=True):
             if role in ("patient", "case"):
                 column.role = f"chosen {role}"
             elif role and not (role == "symptoms" and column.role in SYMPTOM_ROLES):
                 column.role = role
             elif not role and column.role in displaced - {"patient"}:
-                column.role = "detail"
+                column.role = "clinical"
 
     def _read_contents(self, table: Table) -> None:
         """Settle the headings that mean different things in different tables."""
@@ -134,10 +166,11 @@ class Chooser:
             for column in rivals:
                 if real and family(column.heading) not in real:
                     is_name = column.share(self._is_formula_name) >= 0.5
-                    column.role = "formula" if is_name and not table.having("formula") else ""
-        of_formulas = self.of_formulas or (
-            table.having("labels") and not table.having(*SYMPTOM_ROLES, "detail", "visit")
-        )
+                    column.role = (
+                        "formula" if is_name and not table.having("formula") else "clinical"
+                    )
+        of_cases = table.having(*SYMPTOM_ROLES, "sex", "age", "syndrome", "diagnosis", "visit")
+        of_formulas = self.of_formulas or (table.having("labels") and not of_cases)
         for column in table.having("name"):
             is_name = of_formulas or column.share(self._is_formula_name) >= 0.5
             column.role = "formula" if is_name and not table.having("formula") else "patient"
@@ -145,23 +178,56 @@ class Chooser:
             if not table.having(*HERB_ROLES) and column.share(self._is_only_herbs) >= 0.5:
                 column.role = "herbs"
         for column in table.having("indications"):
-            column.role = "" if table.having(*SYMPTOM_ROLES) else "symptoms"
-        for column in table.having(*SYMPTOM_ROLES, "text") if self.of_formulas else ():
-            column.role = ""
+            column.role = "clinical" if table.having(*SYMPTOM_ROLES) else "symptoms"
+        for column in table.having("units"):  # 单位 is also where a patient works
+            if (
+                column.share(lambda cell: len(cell) > 3 and not re.search("[a-z、,，;； ]", cell))
+                > 0.3
+            ):
+                column.role = "personal"
         # One heading over several columns, as a merged cell leaves it.
         for before, column in zip(table.columns, table.columns[1:], strict=False):
             names = self._dictionaries.get(before.role)
             if names and not column.heading and column.share(names.find) >= 0.5:
                 column.heading, column.role = before.heading, before.role
 
-    def _apply_changes(self, table: Table) -> None:
+    def _read_unknown_headings(self, table: Table) -> None:
+        """A column that is made of known herbs or signs is used, whatever its heading."""
+        has_herbs = bool(table.having(*HERB_ROLES))
+        has_symptoms = bool(table.having(*SYMPTOM_ROLES, "text"))
+        for column in table.having(""):
+            if any(is_called(column.heading, name) for name in self.keep_columns):
+                continue
+            if column.share(self._is_only_herbs) >= 0.7:
+                column.role = "clinical" if has_herbs else "herbs"
+                fate = f"were not used; to use them, name it with {option('herbs')}"
+                remark = f"holds herbs, which {fate if has_herbs else 'were used'}"
+            elif not (self.of_formulas or "symptoms" in self.named) and (
+                column.share(self._is_only_signs) >= 0.7
+            ):
+                column.role = "more symptoms" if has_symptoms else "symptoms"
+                remark, has_symptoms = "holds symptoms or signs, which were used", True
+            else:
+                continue
+            table.remarks.append(f"the column '{column.heading}' {remark}")
+
+    def _find_changes(self, table: Table) -> None:
         """桂枝汤 in one column and 加葛根 in another are one prescription."""
         bases = table.having(*HERB_ROLES) or table.having("formula")
-        changes = table.having("changes")
-        if len(bases) == len(changes) == 1 and bases[0].share(self._is_formula_name) >= 0.5:
-            pairs = zip(bases[0].values(), changes[0].values(), strict=True)
-            changes[0].cells = [re.sub("加[减味]$", "", b) + c if b and c else b for b, c in pairs]
-            changes[0].role, bases[0].role = "herbs", "formula"
+        if not (table.having(*CHANGE_ROLES) and bases):
+            return
+        if len(bases) == 1 and bases[0].share(self._is_formula_name) >= 0.5:
+            names = [re.sub("加[减味]$", "", name) for name in bases[0].values()]
+            table.columns.append(Column(bases[0].heading, "herbs", names))
+            bases[0].role = "formula"
+        elif self.of_formulas:  # a formulary's changes are advice, and no part of the formula
+            for column in table.having(*CHANGE_ROLES):
+                column.role = "clinical"
+
+    def _is_only_signs(self, cell: str) -> bool:
+        found = find_symptoms(cell, self.symptoms)
+        covered = {place for mention in found for place in range(mention.start, mention.end)}
+        return len(covered) > 0.6 * sum(map(str.isalpha, cell))
 
     def _is_only_herbs(self, cell: str) -> bool:
         covered = sum(end - start for start, end, _ in self.herbs.find(cell))
@@ -187,21 +253,12 @@ class Chooser:
                 )
 
 
-def option(name: str) -> str:
-    return f"--{name} ({name}= in Python)"
-
-
 def named_columns(**choices: Headings) -> dict[str, list[str]]:
-    return {
-        role: [headings] if isinstance(headings, str) else list(headings)
-        for role, headings in choices.items()
-        if headings
-    }
+    return {role: as_list(headings) for role, headings in choices.items() if headings}
 
 
-def _is_called(heading: str, name: str) -> bool:
-    """The name 药 stands for 药1, 药2 and so on."""
-    return len(heading) < 200 and plain(name) in (plain(heading), family(heading)) and bool(heading)
+def as_list(headings: Headings) -> list[str]:
+    return [headings] if isinstance(headings, str) else list(headings or ())
 
 
 def _families(columns: list[Column]) -> set[str]:

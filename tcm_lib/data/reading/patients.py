@@ -1,88 +1,180 @@
-"""Who each row is about, and keeping who they are out of the result."""
+"""Who each case is about. In doubt two rows are two patients, so that none gets another's herbs."""
 
 import re
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from ahocorasick_rs import AhoCorasick, MatchKind
+from tcm_lib.data.reading.chronology import RETURN, Chronology
+from tcm_lib.data.reading.headed import Column, Table
+from tcm_lib.data.reading.headings import NUMBER_ROLES, PATIENT_ROLES
+from tcm_lib.data.reading.prepared import is_pseudonyms
+from tcm_lib.text.names import normalise
 
-from tcm_lib.data.reading.headings import PATIENT_ROLES, role_of
-from tcm_lib.data.reading.table import Column, Table
-from tcm_lib.text.names import Names, normalise
-from tcm_lib.text.privacy import SURNAME, anonymise, replace_spans
+_WITHHELD = re.compile(r"[某×*○]|(?<![a-z\d])x")  # 王某 is many people
+_SEXES = {"男性": "男", "m": "男", "male": "男", "女性": "女", "f": "女", "female": "女"}
+_MOST_NAMESAKES = 50  # compared with a row
+_YEARS = 2  # by which one patient's stated ages may disagree
 
-MASK = "某"
-PRIVATE_NUMBER = re.compile(
-    r"(?<![\d.])(?:(?:\+?86[ -]?)?1[3-9]\d[ -]?\d{4}[ -]?\d{4}|\d{17}[\dxX]|\d{15}|0\d{2,3}-\d{7,8}"
-    r"|[A-Z][12]\d{8}(?<![PMC]\d{9})|09\d\d-?\d{3}-?\d{3})(?!\d)|[\w.+-]{1,64}@[\w.-]{1,64}",
-    re.ASCII,
-)
-_ABOUT_SOMEONE = re.compile("患者|病人|家属|姓名|先生|女士|[住地]址|电话|手机|联系|身份证")
-_FULL_NAME = re.compile(f"{SURNAME}[\u3400-\u9fff×*]{{1,2}}")
-_CODE = re.compile(r"[A-Za-z]{0,3}[-_]?\d[\d_-]*|[A-Za-z]|")
-_RETURN_VISIT = re.compile(r"[复再二三四五六七八九十]+诊|第?[2-9]次?诊?")
+
+class _Facts(NamedTuple):
+    """What a row says of its patient. Whatever it does not say is empty."""
+
+    numbers: tuple[str, ...]  # those that are one patient's alone, best first
+    name: str
+    traits: tuple[str, ...]  # sex, and whatever else two rows of one patient agree in
+    age: float | None
+    year: int | None
+
+
+@dataclass(eq=False, slots=True)
+class _Person:
+    facts: _Facts
 
 
 class Patients:
-    def __init__(self, table: Table, dictionaries: dict[str, Names]) -> None:
-        self._table = table
-        terms = list(dictionaries.values())
-        for column in table.having("", "case", "serial", "patient number", "visit number"):
-            if column.share(lambda cell: PRIVATE_NUMBER.fullmatch(normalise(cell))) > 0.5:
-                column.role = "identity" if column.role else "contact"
-            elif not column.role and _holds_names(column, terms):
-                column.role = "contact"
+    """`keys` has one for each place, or None. The same key in two files is the same person."""
+
+    def __init__(self, table: Table, places: list[int], chronology: Chronology) -> None:
+        self._table, self._places, self._chronology = table, places, chronology
         self.sources = self._sources()
-        self.private = table.having("identity", "contact") + [
-            column
-            for column in table.having("chosen patient", "patient", "patient number")
-            if role_of(column.heading) in ("identity", "contact")
-            or not all(map(_CODE.fullmatch, set(column.values())))
-        ]
-        written = {normalise(cell) for column in self.private for cell in set(column.values())}
-        names = [
-            spelling
-            for name in written
-            if 1 < len(name) < 30 and not name.isdigit() and not any(name in t for t in terms)
-            for spelling in {name, name.replace(" ", "")}
-        ]
-        self._names = AhoCorasick(names, matchkind=MatchKind.LeftmostLongest)
-
-    def masked(self, cell: str, narrative: bool = False) -> str:
-        """The cell without this table's patients, or any phone or identity number."""
-        plain = normalise(cell)
-        spans = [(start, end) for _, start, end in self._names.find_matches_as_indexes(plain)]
-        spans += [match.span() for match in PRIVATE_NUMBER.finditer(plain)]
-        cell = replace_spans(cell, spans, MASK) if spans else cell
-        return anonymise(cell) if narrative or _ABOUT_SOMEONE.search(plain) else cell
-
-    def of_rows(self) -> list[Hashable]:
-        """A key per row, shared by one patient's rows. None where the table does not say."""
-        keys: list[Hashable] = [None] * len(self._table.rows)
-        for rank, column in enumerate(self.sources):
-            values = column.values()
-            spelt = {value: "".join(normalise(value).lower().split()) for value in set(values)}
-            # A row that lacks the better identifier joins the rows that have both.
-            linked = {spelt[v]: key for v, key in zip(values, keys, strict=True) if key}
-            keys = [
-                key or (linked.get(spelt[value], (rank, spelt[value])) if value else None)
-                for value, key in zip(values, keys, strict=True)
-            ]
-        for column in self._table.having("visit") if self.sources else ():
-            for row in range(1, len(keys)):
-                if not keys[row] and _RETURN_VISIT.fullmatch(normalise(column.cells[row])):
-                    keys[row] = keys[row - 1]
-        return keys
+        self._roles = [c.role for c in self.sources if c.role in ("chosen patient", *NUMBER_ROLES)]
+        self.kept_apart: list[int] = []  # places that share a name or number with someone else
+        self._known: dict[tuple[int, str], list[_Person]] = defaultdict(list)
+        self._per_visit: list[int] = []  # ranks of the numbers that each visit gets anew
+        self.keys: list[Hashable] = self._linked() if self.sources else [None] * len(places)
+        self._follow_returns()
 
     def _sources(self) -> list[Column]:
         table = self._table
-        if chosen := table.having("chosen patient"):
+        if (chosen := table.having("chosen patient")) and not any(c.rounded() for c in chosen):
             return chosen
         for column in table.having("group"):
-            # Beside a patient column, a `group` that is not ours is an arm of a trial.
-            is_ours = column.share(re.compile(r"P\d+").fullmatch) == 1
-            if not is_ours and table.having(*PATIENT_ROLES[1:]):
-                column.role = "detail"
-        return [column for role in PATIENT_ROLES for column in table.having(role)]
+            if table.is_prepared and is_pseudonyms(column):
+                return [column]
+            if not is_pseudonyms(column) and len(table.having(*PATIENT_ROLES)) > 1:
+                column.role = "clinical"  # an arm of a trial
+        if found := [column for role in PATIENT_ROLES for column in table.having(role)]:
+            return found
+        # Whole prescriptions under one case number are that patient's visits.
+        return [c for c in table.having("case") if not c.rounded() and _recurs(self._cells(c))][:1]
+
+    def _cells(self, column: Column) -> list[str]:
+        values = column.values()
+        spelt = {value: "".join(normalise(value).lower().split()) for value in set(values)}
+        return [spelt[values[place]] for place in self._places]
+
+    def _linked(self) -> list[Hashable]:
+        if all(c.role == "chosen patient" and not c.rounded() for c in self.sources):
+            cells = zip(*map(self._cells, self.sources), strict=True)
+            return [(self, key) if any(key) else None for key in cells]
+        rows = self._facts()
+        first: dict[_Facts, int] = {}
+        for facts, place in zip(rows, self._places, strict=True):
+            first.setdefault(facts, place)
+        # Rows with numbers go first, so that a row with only a name meets all its namesakes.
+        ordered = sorted(first, key=lambda facts: not any(facts.numbers))
+        people = {facts: self._person(facts, first[facts]) for facts in ordered}
+        keys = {person: self._key(person) for person in set(people.values()) if person}
+        return [keys[person] if (person := people[facts]) else None for facts in rows]
+
+    def _facts(self) -> list[_Facts]:
+        table, count = self._table, len(self._places)
+        sexes = table.having("sex")[:1]
+        traits = [[_SEXES.get(s, s) for s in self._cells(c)] for c in sexes] or [[""] * count]
+        traits += map(self._cells, table.having("birth", "phone"))
+        numbers: list[list[str]] = []
+        names = []
+        for column in self.sources:
+            cells = self._cells(column)
+            if column.role not in self._roles:
+                names.append(cells)
+                continue
+            if rounded := {cell.lower() for cell in column.rounded()}:
+                table.remarks.append(
+                    f"Excel has rounded numbers under '{column.heading}', so they do not show "
+                    "that two rows are one patient's"
+                )
+            if vague := rounded | {cell for cell in set(cells) if "*" in cell or cell == "0"}:
+                traits.append([cell * (cell in vague) for cell in cells])
+                cells = [cell * (cell not in vague) for cell in cells]
+            if column.role == "registration" and not _recurs(cells):
+                self._per_visit.append(len(numbers))
+            numbers.append(cells)
+        whole = list(map("".join, zip(*names, strict=True))) or [""] * count
+        ages = next((list(map(_age, self._cells(c))) for c in table.having("age")), [None] * count)
+        dates = map(self._chronology.date, self._places) if table.having("visit") else ()
+        years = [date and date.year for date in dates] or [None] * count
+        by_row = list(zip(*numbers, strict=True)) or [()] * count
+        return list(
+            map(_Facts, by_row, self._told_apart(whole), zip(*traits, strict=True), ages, years)
+        )
+
+    def _told_apart(self, names: list[str]) -> list[str]:
+        """Each first visit of a 王某 begins another patient."""
+        withheld = dict.fromkeys(filter(_WITHHELD.search, set(names)), 0)
+        for position, name in enumerate(names) if withheld else ():
+            if name in withheld:
+                withheld[name] += self._chronology.numbers[self._places[position]] == 1
+                names[position] = f"{name}{withheld[name]}"
+        return names
+
+    def _person(self, facts: _Facts, place: int) -> _Person | None:
+        marks = [mark for mark in [*enumerate(facts.numbers), (-1, facts.name)] if mark[1]]
+        for rank, value in marks:
+            fitting = [
+                person
+                for person in self._known[rank, value][-_MOST_NAMESAKES:]
+                if self._may_be(person.facts, facts, rank)
+            ]
+            if len(fitting) == 1 or (fitting and rank >= 0):
+                person = fitting[0]
+                person.facts = _together(person.facts, facts)
+                break
+        else:
+            person = _Person(facts)
+            self.kept_apart += [place] * any(self._known[mark] for mark in marks)
+        for mark in marks:
+            if person not in self._known[mark][-_MOST_NAMESAKES:]:
+                self._known[mark].append(person)
+        return person if marks else None
+
+    def _may_be(self, known: _Facts, new: _Facts, rank: int) -> bool:
+        """Whether rows that share the number of this rank, or at -1 a name, are one patient's."""
+        numbers = list(map(_differ, known.numbers, new.numbers))
+        traits = list(map(_differ, known.traits, new.traits))
+        if rank >= 0:
+            names = (known.name, new.name)
+            if all(names) and not any(map(_WITHHELD.search, names)):
+                return known.name == new.name and not any(numbers[:rank])
+            return not (any(numbers[:rank]) or (traits[0] and _ages_differ(known, new)))
+        is_described = all(f.traits[0] and f.age is not None for f in (known, new))
+        if is_described or any(map(min, known.traits[1:], new.traits[1:])):
+            numbers = [differs for n, differs in enumerate(numbers) if n not in self._per_visit]
+        return not (any(numbers) or any(traits) or _ages_differ(known, new))
+
+    def _key(self, person: _Person) -> Hashable:
+        """A full name with its identity or record number is the same person in any file."""
+        numbers, name, *_ = person.facts
+        for role, number in zip(self._roles, numbers, strict=True):
+            is_lasting = role in ("identity", "patient number") and number
+            if is_lasting and (name and not _WITHHELD.search(name) or len(number) == 18):
+                return role, number, name
+        return person
+
+    def _follow_returns(self) -> None:
+        """A 复诊 that names no patient belongs to the row above, as does a 三诊 after a 二诊."""
+        if all(self.keys) or self._table.is_prepared and self.sources:
+            return
+        numbers = [self._chronology.numbers[place] for place in self._places]
+        for row in range(1, len(numbers)):
+            number, above = numbers[row], numbers[row - 1]
+            follows = number == RETURN or (
+                number not in (None, 1) and above in (RETURN, (number or 0) - 1)
+            )
+            if follows and not self.keys[row]:
+                self.keys[row] = self.keys[row - 1] = self.keys[row - 1] or (self, row)
 
 
 def pseudonyms(keys: Sequence[Hashable]) -> list[str]:
@@ -91,31 +183,33 @@ def pseudonyms(keys: Sequence[Hashable]) -> list[str]:
     return [numbers.get(key, "") for key in keys]
 
 
-def visit_order(table: Table, places: list[int], keys: Sequence[Hashable]) -> list[int]:
-    """Positions in `places`, by date or visit number where every row has one, else as written."""
-    for column in table.having("visit") if any(keys) else ():
-        times = {cell: _time(cell) for cell in set(column.cells)}
-        if all(times[column.cells[place]] for place in places):
-            return sorted(range(len(places)), key=lambda n: times[column.cells[places[n]]])
-    return list(range(len(places)))
+def _recurs(cells: list[str]) -> bool:
+    filled = list(filter(None, cells))
+    return len(set(filled)) < len(filled)
 
 
-def _time(cell: str) -> list[int]:
-    """Only forms that sort safely: the year first, a single number, or 初诊, 二诊, ..."""
-    cell = normalise(cell)
-    if match := re.fullmatch("([初首一二三四五六七八九十])诊", cell):
-        return [max("初首一二三四五六七八九十".index(match[1]) - 1, 1)]
-    numbers = re.findall(r"\d{1,9}", cell)
-    return list(map(int, numbers)) if len(numbers) == 1 or numbers and len(numbers[0]) == 4 else []
+def _age(cell: str) -> float | None:
+    if not (found := re.match(r"(\d{1,3})(?![\d/-])(个?月|天|周(?!岁))?", cell)):
+        return None
+    return 0 if found[2] else int(found[1])
 
 
-def _holds_names(column: Column, terms: list[Names]) -> bool:
-    """Names under a heading that we do not know. Prescribers' names are kept, to group by."""
+def _differ(one: str, other: str) -> bool:
+    return bool(one and other and one != other)
 
-    def is_name(cell: str) -> bool:
-        return bool(_FULL_NAME.fullmatch(normalise(cell))) and not any(t.find(cell) for t in terms)
 
-    is_staff = re.search(
-        "[医醫师師]|大夫|作者|专家|doctor|physician|author", column.heading.lower()
+def _ages_differ(one: _Facts, other: _Facts) -> bool:
+    """An age may be that on the day of the visit, or that when the patient was registered."""
+    if one.age is None or other.age is None:
+        return False
+    passed = other.year - one.year if one.year and other.year else 0
+    return min(abs(other.age - one.age - years) for years in (0, passed)) > _YEARS
+
+
+def _together(known: _Facts, new: _Facts) -> _Facts:
+    numbers, traits = (
+        tuple(ours or theirs for ours, theirs in zip(*pair, strict=True))
+        for pair in ((known.numbers, new.numbers), (known.traits, new.traits))
     )
-    return not is_staff and len(set(column.cells)) > 2 and column.share(is_name) >= 0.9
+    aged = known if new.age is None else new
+    return _Facts(numbers, known.name or new.name, traits, aged.age, aged.year)

@@ -123,7 +123,7 @@ def cell_text(value: Any) -> str:
     if isinstance(value, str):
         return (value if value.isprintable() else _INVISIBLE.sub("", value)).strip()
     if isinstance(value, float):
-        return str(int(value)) if value.is_integer() else f"{value:.15g}"
+        return f"{value:.15g}"  # all that Excel keeps, so a longer number shows as rounded
     if isinstance(value, list):
         return "；".join(map(cell_text, value))
     if isinstance(value, dict):  # an ingredient, such as {"name": ..., "dose": ..., "unit": ...}

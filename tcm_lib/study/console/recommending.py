@@ -85,13 +85,17 @@ def _saved(folder: Path) -> Recommender:
 def _answer_file(model: Recommender, file: Path, k: int, columns: dict[str, Any]) -> pd.DataFrame:
     """Every row of the file has a row in the answer, even one that could not be read."""
     from tcm_lib.data.readers import prepare_cases
+    from tcm_lib.data.reading.headings import is_called
     from tcm_lib.recommenders.batch import recommend_many
 
     cases, report = prepare_cases(file, need="symptoms", keep=model.symptoms.names, **columns)
     answers = recommend_many(model, cases, k)
     answers.insert(0, "row", report.rows)
+    empty: dict[str, Any] = dict.fromkeys(answers.columns[1:-2], ()) | {"safety": ""}
+    for heading in cases.columns.difference(answers.columns, sort=False):
+        if any(is_called(heading, name) for name in columns.get("keep_columns") or ()):
+            answers[heading], empty[heading] = cases[heading], ""
     if report.left_out:
-        empty = dict.fromkeys(answers.columns[1:-2], ()) | {"safety": ""}
         unread = pd.DataFrame({"row": n, **empty, "problem": why} for n, why in report.left_out)
         answers = pd.concat([answers, unread]).sort_values("row", kind="stable")
     answered = (answers["problem"] == "").sum()

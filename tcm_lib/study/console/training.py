@@ -52,7 +52,8 @@ def _read(path: Path, task: str | None, columns: dict[str, Any]) -> tuple[pd.Dat
             return cases, "herbs"
         if task:
             raise InputError(f"'{path.name}' has no symptoms. Name their column with --symptoms.")
-    options = {key: columns[key] for key in ("herbs", "labels", "sheet", "aliases")}
+    of_cases = {"symptoms", "formula", "text", "patient", "case"}
+    options = {key: columns[key] for key in columns.keys() - of_cases}
     formulas = read_formulas(path, name=columns["formula"], **options)
     if not any(formulas["labels"]):
         wanted = "labels (--labels)" if task else "symptoms (--symptoms) or labels (--labels)"

@@ -11,6 +11,7 @@ import pandas as pd
 from tcm_lib.core.errors import unknown
 from tcm_lib.core.privacy import MIN_PATIENTS, private_names
 from tcm_lib.data.dictionaries import herb_record
+from tcm_lib.data.reading.headings import role_of
 
 UNKNOWN, OTHERS, NOT_GIVEN = "未知", "其余", "未填写"
 ASPECTS = ("nature", "flavours", "meridians", "category")
@@ -66,27 +67,33 @@ def subgroups(cases: pd.DataFrame, column: str) -> dict[str, pd.DataFrame]:
     """The cases by a column's value, largest first. Numbers such as ages are put in four bands.
 
     Values with under five cases are pooled: they say little, and could point to a person.
+    A case with several syndromes or treatments counts under each.
     """
     choices = [name for name in cases.columns if name not in _NOT_FOR_GROUPING]
     if column not in choices:
         raise unknown("column to group by", column, choices)
-    values = cases[column].fillna("").astype(str).str.strip().replace("", NOT_GIVEN)
+    values = cases[column].reset_index(drop=True).astype(object).fillna("").astype(str).str.strip()
+    values = values.replace("", NOT_GIVEN)
     numbers = pd.to_numeric(values.str.rstrip("岁歲"), errors="coerce").replace(np.inf, np.nan)
     bands = []
     if numbers.nunique() > MOST_GROUPS and numbers.count() >= 0.9 * (values != NOT_GIVEN).sum():
         for _, band in numbers.groupby(pd.qcut(numbers, 4, duplicates="drop"), observed=True):
             bands.append(f"{band.min():g}–{band.max():g}")
             values[band.index] = bands[-1]
+    if role_of(column) in ("syndrome", "treatment", "diagnosis"):
+        values = values.str.split(r"\s*[、，,；;]\s*").map(dict.fromkeys).map(list).explode()
     sizes = values.value_counts()
     large = sizes[sizes >= MIN_PATIENTS].index[:MOST_GROUPS].tolist()
     kept = [value for value in dict.fromkeys(bands + large) if value in large]
-    rest = cases[~values.isin(kept)]
-    return {v: cases[values == v] for v in kept} | ({OTHERS: rest} if len(rest) else {})
+    groups = {value: values.index[values == value] for value in kept}
+    if len(rest := values.index[~values.isin(kept)].unique()):
+        groups[OTHERS] = rest
+    return {value: cases.iloc[rows] for value, rows in groups.items()}
 
 
 def syndrome_column(cases: pd.DataFrame) -> str:
-    """The heading of the syndrome column, else of the diagnosis, else ""."""
-    patterns = ("[证證][型候]|辨[证證]|syndrome", "[诊診][断斷]|病名|diagnosis")
+    """The heading of the standard syndromes, else of the written ones, else of the diagnosis, else ""."""
+    patterns = ("^syndrome$", "[证證][型候]|辨[证證]|syndrome", "[诊診][断斷]|病名|diagnosis")
     return next((c for p in patterns for c in cases if re.search(p, c.lower())), "")
 
 

@@ -9,7 +9,7 @@ from tcm_lib.core.errors import unknown
 from tcm_lib.core.tables import read_table
 
 _NAME_COLUMNS = ("herb", "herbs", "symptom", "if", "then", "source", "target")
-_TERM_COLUMNS = ("aspect", "property", "subgroup", "item", "use", "kind")
+_TERM_COLUMNS = ("aspect", "property", "subgroup", "item", "use", "kind", "status")
 
 
 class Wording:

@@ -4,25 +4,26 @@ import re
 
 import pandas as pd
 
-from tcm_lib.data.reading.assembling import from_table
-from tcm_lib.data.reading.report import Report
-from tcm_lib.data.reading.table import Column, Table
+from tcm_lib.data.reading.headed import Column, Table
 from tcm_lib.text.names import normalise
 
 _BETWEEN_LABELS = re.compile(r"""[,;、/|。\n\t\[\]'"]|(?<=[^\x00-\x7f]) +| +(?=[^\x00-\x7f])""")
 
 
-def formulas_from_table(table: Table, report: Report) -> pd.DataFrame:
+def add_name_and_labels(table: Table) -> None:
+    """As columns of their own, which are then kept like any other."""
     empty = [""] * len(table.rows)
     names = next((column.values() for column in table.having("formula")), empty)
     given = table.having("labels")
     cells = zip(empty, *(_label_cells(column, len(given) > 1) for column in given), strict=True)
     table.columns = [
-        Column("name", "detail", names),
-        Column("labels", "detail", list(map(",".join, cells))),
+        Column("name", "clinical", names),
+        Column("labels", "clinical", list(map(",".join, cells))),
         *(column for column in table.columns if column.role != "labels"),
     ]
-    formulas = from_table(table, report, "herbs")
+
+
+def as_formulas(formulas: pd.DataFrame) -> pd.DataFrame:
     formulas["name"] = formulas["name"].where(formulas["name"] != "", formulas.pop("formula"))
     split = {cell: _labels(cell) for cell in set(formulas["labels"])}
     formulas["labels"] = [split[cell].copy() for cell in formulas["labels"]]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice, zip_longest
 
-from tcm_lib.data.reading.headings import role_of
+from tcm_lib.data.reading.headings import role_of, spelt_role
 from tcm_lib.data.reading.sheets import Sheet
 
 HEADER_DEPTH = 50
@@ -16,6 +16,8 @@ _NOTHING = re.compile(
     re.IGNORECASE,
 )
 _BRACKETED = re.compile("[(（][^'\"]*[)）]")
+_SCIENTIFIC = re.compile(r"(\d(?:\.\d+)?)[eE]\+?(\d\d?)")
+_ZEROED = re.compile(r"\d{15}00+|\d{6,}0{6}")
 _TOTAL = re.compile(r"(?:合计|总计|小计|合計|總計|频次|频数|total|sum)[:：]?", re.IGNORECASE)
 
 
@@ -36,13 +38,17 @@ class Column:
                     values[row] = values[row - 1]
         return values
 
-    def has_repeats(self) -> bool:
-        filled = list(filter(None, self.values()))
-        return len(set(filled)) < len(filled)
+    def rounded(self) -> set[str]:
+        """The numbers whose last digits Excel has lost, which many rows may share by accident."""
+        long = {cell for cell in set(self.cells) if len(cell) > 4 and cell[0].isdigit()}
+        sixteen = {cell for cell in long if len(cell) == 16}
+        zeroed = sixteen if all(cell.isdigit() and cell[-1] == "0" for cell in sixteen) else set()
+        return zeroed | set(filter(_is_rounded, long))
 
     def share(self, test: Callable[[str], object]) -> float:
         """How many of the first filled cells pass a test."""
-        sample = list(islice((c for c in self.cells if not _NOTHING.fullmatch(c)), 200))
+        filled = (cell for cell in filter(None, self.cells) if not _NOTHING.fullmatch(cell))
+        sample = list(islice(filled, 200))
         return sum(bool(test(cell[:500])) for cell in sample) / max(len(sample), 1)
 
 
@@ -52,9 +58,17 @@ class Table:
     columns: list[Column]
     rows: list[int]  # each data row's number in the file
     faults: dict[int, str] = field(default_factory=dict)  # why a row, by number, cannot be used
+    remarks: list[str] = field(default_factory=list)  # on how the table as a whole was read
+    is_prepared: bool = False  # written by `tcm prepare`, so its columns have been chosen already
 
     def having(self, *roles: str) -> list[Column]:
         return [column for column in self.columns if column.role in roles]
+
+    def joined(self, role: str, separator: str) -> list[str]:
+        """Each row's cells in the columns of one role."""
+        if not (columns := [column.values() for column in self.having(role)]):
+            return [""] * len(self.rows)
+        return [separator.join(filter(None, cells)) for cells in zip(*columns, strict=True)]
 
     def listing(self) -> str:
         headings = [" ".join(column.heading.split())[:20] for column in self.columns]
@@ -101,10 +115,27 @@ def headed(sheet: Sheet, header: int, is_herb_list: Callable[[str], object]) -> 
     return Table(sheet.name, columns, numbers, faults)
 
 
+def carried_down(columns: list[list[str]]) -> list[tuple[str, ...]]:
+    """Each row's cells. Empty ones repeat those above, until something in the row changes."""
+    keys, last = [], ("",) * len(columns)
+    for key in zip(*columns, strict=True):
+        if key != last and any(c and c != above for c, above in zip(key, last, strict=True)):
+            same_first = key[0] in ("", last[0])
+            last = tuple(c or (a if same_first else "") for c, a in zip(key, last, strict=True))
+        keys.append(last)
+    return keys
+
+
+def _is_rounded(cell: str) -> bool:
+    if number := _SCIENTIFIC.fullmatch(cell):
+        return len(number[1].replace(".", "")) <= int(number[2])
+    return bool(_ZEROED.fullmatch(cell))
+
+
 def _headings(sheet: Sheet, index: int) -> list[str]:
     """In a header of two rows, an empty cell takes the heading above it."""
     above = sheet.rows[index - 1] if index else []
     if sum(map(bool, above)) < 2:
         return sheet.rows[index]
     pairs = zip_longest(sheet.rows[index], above, fillvalue="")
-    return [own or (upper if role_of(upper) else "") for own, upper in pairs]
+    return [own or (upper if spelt_role(upper) else "") for own, upper in pairs]
