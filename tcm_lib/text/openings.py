@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tcm_lib.text.dates import DATE
 from tcm_lib.text.doses import read_number
-from tcm_lib.text.privacy import PLAIN_SURNAME, SEX_OR_AGE, SURNAME
+from tcm_lib.text.name_shapes import PLAIN_SURNAME, SEX_OR_AGE, SURNAME
 from tcm_lib.text.record_words import HAN, NUMBER
 from tcm_lib.text.sections import Role, label_at
 

@@ -9,11 +9,10 @@ from typing import NamedTuple
 from tcm_lib.text import fields
 from tcm_lib.text.composition import Composition, Ingredient, parse_composition
 from tcm_lib.text.formula_names import formula_names
-from tcm_lib.text.introductions import without_introduction
 from tcm_lib.text.mentions import Mention
 from tcm_lib.text.names import Names
 from tcm_lib.text.paragraphs import Page
-from tcm_lib.text.privacy import anonymise, full_names
+from tcm_lib.text.privacy import anonymise, full_names, without_introduction
 from tcm_lib.text.references import Earlier
 from tcm_lib.text.remedies import Finder, with_contractions
 from tcm_lib.text.visits import Draft, Outline
