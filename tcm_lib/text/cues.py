@@ -147,7 +147,7 @@ def _list_goes_on(tokens: Sequence[Token], index: int, step: int) -> bool:
 
 
 def _starts_afresh(found: Finding, rule: Rule) -> bool:
-    """The tongue and the pulse belong to no list of complaints, and 无汗 is never denied again."""
+    """The tongue and pulse belong to no list of complaints, and 无汗 is not denied again."""
     if found.sign:
         return not rule.signs
     negative = found.written.startswith(("无", "不", "no ")) and bool(found.name)
