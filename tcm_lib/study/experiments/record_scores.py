@@ -39,9 +39,9 @@ def first_visit(record: str, known: Lexicon) -> dict[str, dict[str, list[Span]]]
     """Where each symptom and each written herb of the first visit stands, by standard name."""
     symptoms, herbs, left_aside = defaultdict(list), defaultdict(list), signs()
     for visit in split_visits(record, *known)[:1]:
-        for start, end, name, negated in visit.mentions:
-            if not negated and name not in left_aside:
-                symptoms[name].append((start, end))
+        for found in visit.mentions:
+            if not found.negated and found.name not in left_aside:
+                symptoms[found.name].append((found.start, found.end))
         for one in visit.ingredients:
             if one.known and one.end > one.start:
                 herbs[one.herb].append((one.start, one.end))
