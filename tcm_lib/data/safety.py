@@ -69,12 +69,12 @@ def _own_flags(name: str) -> Iterator[Flag]:
 
 def _worst(meaning: _Meaning, column: str, levels: dict[str, str]) -> str:
     """The gravest level among the candidates, or else among their raw forms or namesakes."""
-    for records in (meaning.records, meaning.raw_forms, meaning.namesakes):
+    for records in (meaning.records, meaning.raw_forms, meaning.namesakes * (levels is _TOXIC)):
         for level, english in levels.items():
             if found := [record["name"] for record in records if record[column] == level]:
                 if records is meaning.raw_forms:
                     return f"made from {found[0]}, {english} ({level})"
-                if records is meaning.namesakes:
+                if records is not meaning.records:
                     return f"named like {found[0]}, {english} ({level})"
                 which = "" if len(found) == len(records) else f" as {found[0]}"
                 return f"{english} ({level}){which}"

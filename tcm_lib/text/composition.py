@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tcm_lib.text.formula_names import formula_names
 from tcm_lib.text.herb_layout import PIECE, mended
-from tcm_lib.text.herb_phrases import Ingredient, plain_ingredients, with_coatings
+from tcm_lib.text.herb_phrases import Ingredient, is_directions, plain_ingredients, with_coatings
 from tcm_lib.text.herb_roles import Reader, Reason
 from tcm_lib.text.names import Names, normalise
 from tcm_lib.text.references import Earlier, Resolver, SetAside, named
@@ -77,12 +77,14 @@ def parse_composition(
 
 
 def _plain_list(text: str, plain: str, herbs: Names) -> list[Ingredient] | None:
-    """Most prescriptions hold nothing but known herbs and their doses, and are read at once."""
-    found, new = [], tuple.__new__
+    """Most prescriptions hold only known herbs, doses and directions, and are read at once."""
+    found: list[Ingredient] = []
+    new = tuple.__new__
     for piece in PIECE.finditer(plain):
         at, end = piece.span()
         if (ingredients := plain_ingredients(text[at:end], herbs)) is None:
-            return None
+            rest = PIECE.findall(plain, at)
+            return found if found and all(is_directions(one, herbs) for one in rest) else None
         for one in ingredients:
             found.append(new(Ingredient, (*one[:6], one[6] + at, one[7] + at)))
     return found

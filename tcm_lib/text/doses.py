@@ -106,7 +106,7 @@ def read_dose(text: str) -> Dose | None:
         return _single(text)
     high = _single(ends[2])
     low = Dose(read_number(ends[1]), "") if _BARE_NUMBER.fullmatch(ends[1]) else _single(ends[1])
-    if not (low and high):
+    if not (low and high) or low == (None, ""):
         return None
     if low.amount is None or high.amount is None or low.unit not in ("", high.unit):
         return Dose(None, "")

@@ -84,6 +84,11 @@ class _Mender:
         words: list[Span] = []
         for span, following in zip(spans, [*spans[1:], (0, 0)], strict=False):
             words.append(span)
+            gap = self.plain[words[-2][1] : span[0]] if len(words) > 1 else ","
+            if gap.strip() not in ("", "、") or all(
+                self._is_whole(self._text(s)) for s in words[-2:]
+            ):
+                continue
             while count := next(
                 (n for n in range(2, _MOST_PARTS + 1) if self._belong(words[-n:], n, following)), 0
             ):

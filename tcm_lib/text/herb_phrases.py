@@ -60,13 +60,18 @@ def plain_ingredients(written: str, herbs: Names) -> list[Ingredient] | None:
         if (dose := read_dose(text[names[0].end :])) and (dose.amount or 0) > 0:
             return [with_dose(_named(written[: names[0].end], 0, herbs), dose)]
     found: list[Ingredient] = []
-    for kind, _, _, value in phrases(written, herbs, _NO_FORMULAS):
+    for kind, _, _, value in _phrases(written, herbs, _NO_FORMULAS):
         is_own = len(found) == 1 or (len(found) > 1 and found[-2].start != found[-1].start)
         if kind is Kind.HERB and value.known and len(value.written) > 1:
             found.append(value)
         elif kind is Kind.NOTE and is_own and not is_external(value):
             found[-1] = with_note(found[-1], value, herbs)
-        elif kind is Kind.DOSE and is_own and found[-1].dose is None and (value.amount or 0) > 0:
+        elif (
+            kind in (Kind.DOSE, Kind.BRACKET_DOSE)
+            and is_own
+            and found[-1].dose is None
+            and (value.amount or 0) > 0
+        ):
             found[-1] = with_dose(found[-1], value)
         else:
             return None
@@ -76,6 +81,11 @@ def plain_ingredients(written: str, herbs: Names) -> list[Ingredient] | None:
 @lru_cache(maxsize=2**16)
 def phrases(written: str, herbs: Names, formulas: Names) -> list[Phrase]:
     """What a piece says, in order. Words that say nothing are left out."""
+    return _phrases(written, herbs, formulas if formulas.find(written) else _NO_FORMULAS)
+
+
+@lru_cache(maxsize=2**16)
+def _phrases(written: str, herbs: Names, formulas: Names) -> list[Phrase]:
     text = normalise(written.translate(_ITEM_NUMBERS))
     result: list[Phrase] = []
     for token in whole_names(tokens(text, herbs, formulas), text):
@@ -99,6 +109,13 @@ def phrases(written: str, herbs: Names, formulas: Names) -> list[Phrase]:
         elif kind is not Kind.FILLER:
             result.append(Phrase(kind, start, end, value or name.herb))
     return result
+
+
+def is_directions(written: str, herbs: Names) -> bool:
+    """Whether a piece only says how to cook or take the prescription."""
+    is_vehicle = "汤" in written  # which may be a formula
+    kinds = {phrase.kind for phrase in phrases(written, herbs, _NO_FORMULAS)}
+    return kinds == {Kind.DIRECTIONS} and not is_vehicle
 
 
 def unknown(written: str, start: int = 0) -> Ingredient:
@@ -195,15 +212,15 @@ def _has_short_name() -> re.Pattern[str]:
 
 def _own_dose(part: str, herbs: Names) -> Iterator[tuple[Kind, Any]]:
     """In 砂仁三分拌炒四钱 the first dose is that of 砂仁, and only the second is the herb's own."""
-    before = Token(Kind.FILLER, 0, 0)
+    before, each = Token(Kind.FILLER, 0, 0), False
     for token in tokens(part, herbs, _NO_FORMULAS):
         if token.kind is Kind.DOSE and (token.value.unit or token.end - token.start == len(part)):
-            is_plain = before.kind in (Kind.FILLER, Kind.EACH)
             is_processed = before.kind is Kind.NOTE and part[before.end - 1] not in "切劈擘浸泡煮煎"
-            if is_plain or is_processed or (token.value.is_weight and "者" in part):
-                yield from [(Kind.EACH, "各")] * (before.kind is Kind.EACH)
+            if before.kind is Kind.FILLER or is_processed:
+                yield from [(Kind.EACH, "各")] * each
                 yield Kind.BRACKET_DOSE, token.value
-        before = before if token.kind is Kind.FILLER else token
+        each = token.kind is Kind.EACH
+        before = before if each or token.kind is Kind.FILLER else token
 
 
 def _notes(text: str, vocabulary: frozenset[str]) -> list[str]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum, StrEnum, auto
+from itertools import takewhile
 
 from tcm_lib.text.dates import Date
 from tcm_lib.text.doses import Dose
@@ -81,6 +82,9 @@ _FORMULA_ENDINGS = "汤丸散饮煎"
 _ALTERNATIVE = re.compile("[或如若倘无代]|可[加用]|一[方作本法]|者,?加")
 _CO_PROCESSED = re.compile("[同拌炒制煮浸蒸打捣炙煎研泡]")
 _PROSE = re.compile("[服煎调次日每取为至]")
+_INTRODUCING = (*(word for word in WORDS["adding"] if "加" in word), *WORDS["serving"])
+_AFTER_THE_LIST = "。"
+_MOST_IN_A_TABLET = 0.025  # grams, of an unknown name; no herb is weighed out so finely
 _LONGEST_NAME, _REACH = 7, 16
 
 
@@ -112,7 +116,8 @@ class Reader:
 
     def read(self, text: str, at: int = 0) -> list[Item]:
         self._read(text, at)
-        self._shift_leading_doses()
+        if not at:  # in a bracket, a leading dose is that of the herb before the bracket
+            self._shift_leading_doses()
         items = sorted(self.items + self._bracketed, key=lambda item: item.ingredient.start)
         dosed = [item for item in items if item.ingredient.dose is not None]
         is_dosed = 2 * len(dosed) > sum(item.kind is Kind.HERB for item in items)
@@ -124,11 +129,11 @@ class Reader:
             before = found[max(0, index - _REACH) : index][::-1]
             after = found[index + 1 : index + _REACH]
             if phrase.kind is Kind.BRACKET:
-                self._bracket(text[phrase.start - at : phrase.end - at], phrase.start, before)
+                self._bracket(text[phrase.start - at : phrase.end - at], phrase.start)
             elif phrase.kind in _NAMES:
                 self._name(phrase, before, after)
             elif phrase.kind in _CHANGES:
-                self._change(phrase, before, after)
+                self._change(phrase, after)
             else:
                 self._instruction(phrase, before, after)
 
@@ -154,6 +159,8 @@ class Reader:
                 self._each = True
             case Kind.BREAK:
                 self._break(value, before)
+            case Kind.REFERENCE if _kind(before) is Kind.REMOVE:  # 停用上方
+                self._step = Step.LISTED
             case Kind.REFERENCE | Kind.REST:
                 name, target = value if phrase.kind is Kind.REFERENCE else (unknown(value), None)
                 self._step = Step.ADDED if _kind(before) is Kind.ADD else Step.LISTED
@@ -177,7 +184,7 @@ class Reader:
             case Kind.COMMENTARY:
                 self._close()
                 self._set_aside(Reason.COMMENTARY, _Pause.SECTION)
-            case Kind.LABEL:
+            case Kind.LABEL if _kind(before) is not Kind.EXTERNAL:
                 self._pause(_Pause.SECTION)
                 self._directions = "用法" if value is Role.ADVICE else ""
                 end = _Pause.SECTION if value in _SECTIONS else _Pause.SENTENCE
@@ -187,25 +194,30 @@ class Reader:
         if phrase.kind is Kind.UNKNOWN:
             if _kind(after) in _CHANGES and phrase.value.herb[0] in WORDS["stating"]:
                 return self._close()  # 因咳加杏仁 gives a reason, and no condition
-            if self._is_condition(phrase, before, after):
+            if self._is_condition(phrase.value.herb, before, after):
                 self._set_aside(Reason.CONDITIONAL, _Pause.SENTENCE)
                 return self._close()
             if _kind(before) is Kind.REMOVE and not any(i.kind in _BASES for i in self.items[:9]):
                 self._step = Step.LISTED  # this 去 says what to trim off a herb: 去外层粗皮
-                self._open = self._undosed = max(0, len(self.items) - 1)
-                return None
+                if not self.herbs.find(phrase.value.herb):
+                    self._open = self._undosed = max(0, len(self.items) - 1)
+                    return None
             if not self.items and _kind(after) in (Kind.ADD, Kind.REMOVE, Kind.UNSTATED):
                 phrase = self._as_formula(phrase)
         elif phrase.kind is Kind.DRUG and phrase.value.herb in WORDS["drug opening"]:
             return None
-        if len(self.items) == self._sentence > self._group + 1 and not self._scope:
+        if (
+            len(self.items) == self._sentence > self._group + 1 and not self._scope
+        ):  # a new sentence
             self._group = len(self.items)
         item = self._append(phrase)
         if self._directions and len(self.items) > 1:
             beside = (_kind(before), _kind(after))
             in_prose = Kind.UNKNOWN in beside or Kind.DIRECTIONS in beside
-            item.needs_dose = phrase.kind is not Kind.HERB or "忌" in self._directions
-            item.needs_dose |= in_prose and item.step is Step.LISTED
+            is_doubtful = phrase.kind is Kind.UNKNOWN or "忌" in self._directions
+            in_prose |= phrase.kind is Kind.FORMULA
+            is_doubtful |= in_prose and item.step in (Step.LISTED, Step.ADJUSTED)
+            item.needs_dose = is_doubtful and not (before and before[0].value in _INTRODUCING)
         return None
 
     def _append(self, phrase: Phrase) -> Item:
@@ -223,71 +235,70 @@ class Reader:
         name = self.formulas.standard(word + "汤") or (names.pop() if len(names) == 1 else word)
         return phrase._replace(kind=Kind.FORMULA, value=phrase.value._replace(herb=name))
 
-    def _is_condition(self, unknown: Phrase, before: list[Phrase], after: list[Phrase]) -> bool:
+    def _is_condition(self, word: str, before: list[Phrase], after: list[Phrase]) -> bool:
         """Whether unknown words say when a change applies: 咳甚加, 痰多者加, 若便秘,加."""
-        word = unknown.value.herb
+        in_directions = self._directions not in ("", _AFTER_THE_LIST)
+        wording = list(takewhile(lambda one: _is_wording(one, in_directions), after))
+        words = [word, *(one.value.herb for one in wording if one.kind is Kind.UNKNOWN)]
+        following = after[len(wording) :]
         supposes = word.startswith(tuple(WORDS["supposing"]))
-        opens = bool(self.items) and (_kind(before) is not Kind.BREAK or _is_clause(before[0]))
-        opens &= _kind(before) not in _CHANGES
-        after_doses = bool(self.items) and self.items[-1].ingredient.dose is not None
-        opens |= after_doses and self._step is not Step.REMOVED and _kind(before) not in _CHANGES
-        is_close = True
-        for index, phrase in enumerate(after):
-            if phrase.kind in _CHANGES and phrase.value != "为":
-                if supposes or word.endswith(("者", "时", "则")):
-                    return True
-                changes = phrase.kind in (Kind.ADD, Kind.OPTIONAL)
-                changes |= phrase.kind is Kind.REMOVE and _kind(after[index + 1 :]) is Kind.HERB
-                states = unknown.value.herb.startswith(tuple(WORDS["stating"]))
-                return changes and opens and (is_close or after_doses) and not states
-            if phrase.kind is Kind.UNKNOWN:
-                word = phrase.value.herb
-            elif phrase.kind is Kind.BREAK:
-                is_close = False
-                if _pause_of(phrase.value) >= _Pause.SENTENCE and ":" not in phrase.value:
-                    break
-            elif phrase.kind in (Kind.HERB, Kind.FORMULA, Kind.REFERENCE):
-                if not supposes:
-                    return word.endswith("者") and phrase.kind is not Kind.REFERENCE
-                return len(unknown.value.herb) == 1 or not index
-            elif phrase.kind in (Kind.DOSE, Kind.BRACKET_DOSE):
-                break
-        return False
+        if _kind(following) in (Kind.HERB, Kind.FORMULA, Kind.REFERENCE):  # 如无人参,用党参
+            return supposes and (len(word) == 1 or not wording)
+        if _kind(following) not in _CHANGES:
+            return False
+        if supposes or words[-1].endswith(("者", "时", "则")):
+            return True
+        # Without such a mark the words may be an unknown herb, so they must open a clause.
+        changes = following[0].kind in (Kind.ADD, Kind.OPTIONAL)
+        changes |= following[0].kind is Kind.REMOVE and _kind(following[1:]) is Kind.HERB
+        if not (changes and self.items) or _kind(before) in _CHANGES or word[0] in WORDS["stating"]:
+            return False
+        is_close = all(one.kind is not Kind.BREAK for one in wording)
+        if self.items[-1].ingredient.dose is not None:
+            return is_close or not in_directions
+        return is_close and (_kind(before) is not Kind.BREAK or _is_clause(before[0]))
 
-    def _change(self, phrase: Phrase, before: list[Phrase], after: list[Phrase]) -> None:
+    def _change(self, phrase: Phrase, after: list[Phrase]) -> None:
         kind, word = phrase.kind, phrase.value
-        last = self.items[-1] if len(self.items) > max(self._open, self._clause) else None
+        if kind is Kind.ADJUST and _kind(after) not in _NAMES:
+            return self._adjust(word, _kind(after) is Kind.DOSE)
+        if word == "为" and self._cue not in WORDS["replacing"]:  # it counts only in 改生姜为干姜
+            return None
         if kind is Kind.REPLACE:
-            is_plain = word != "为" or self._cue in WORDS["replacing"]
-            if is_plain and last and last.kind is not Kind.FORMULA:
-                last.step, last.cue = Step.EXCHANGED, word
-                for other in self.items[self._clause : -1]:
-                    if (
-                        other.step is Step.LISTED
-                        and other.kind is Kind.HERB
-                        and not other.ingredient.dose
-                    ):
-                        other.step, other.cue = Step.EXCHANGED, word
-                self._step = Step.EXCHANGED
-            elif not is_plain:
-                return
-            elif self.items:
-                self._step = Step.ADDED
-        elif kind is Kind.ADJUST and _kind(after) not in _NAMES:
-            shared = self.items[self._undosed :] if self._each else self.items[self._open :][-1:]
-            for item in shared:
-                item.step, item.cue = Step.ADJUSTED, word
-                if _kind(after) is Kind.DOSE:  # 黄芪15g加至30g
-                    item.ingredient = with_dose(item.ingredient, Dose(None, ""))
-            self._step = Step.LISTED
-            return
+            self._replace(word, _kind(after) is Kind.FORMULA)
         else:
-            if kind is Kind.OPTIONAL:
-                self._set_aside(Reason.CONDITIONAL, _Pause.SENTENCE)
             steps = {Kind.REMOVE: Step.REMOVED, Kind.ADJUST: Step.ADJUSTED}
             self._step = steps.get(kind, Step.ADDED)
+        if kind is Kind.OPTIONAL:
+            self._set_aside(Reason.CONDITIONAL, _Pause.SENTENCE)
         self._cue = word
-        self._close()
+        return self._close()
+
+    def _adjust(self, word: str, has_dose: bool) -> None:
+        """The word follows its herb: 黄芪加至30g."""
+        for item in self.items[self._undosed :] if self._each else self._last_word():
+            item.step, item.cue = Step.ADJUSTED, word
+            if has_dose:  # 黄芪15g加至30g
+                item.ingredient = with_dose(item.ingredient, Dose(None, ""))
+        self._step = Step.LISTED
+
+    def _replace(self, word: str, by_formula: bool) -> None:
+        clause = self.items[max(self._open, self._clause) :]
+        if clause and clause[-1].kind is not Kind.FORMULA:
+            # In 桂枝、生姜易肉桂、干姜, the first herb is left without a partner, and is reported.
+            herbs = [item for item in clause if item.kind is Kind.HERB]
+            others = [i for i in herbs if i.step is Step.LISTED and i.ingredient.dose is None]
+            for item in [*others, clause[-1]]:
+                item.step, item.cue = Step.EXCHANGED, word
+            self._step = Step.EXCHANGED
+        elif by_formula:  # 前方无效,改用四逆汤
+            for item in self.items:
+                if item.kind in _BASES and item.step is Step.LISTED:
+                    item.reason = Reason.COMMENTARY
+        elif self._step is Step.REMOVED:  # 去白芍,易赤芍
+            self._step = Step.ADDED
+        else:
+            self._block += 1
 
     def _dose(self, dose: Dose, is_bracketed: bool) -> None:
         items, each, self._each = self.items, self._each, False
@@ -335,58 +346,52 @@ class Reader:
         recent = self.items[max(self._open, len(self.items) - 4) :]
         return [item for item in recent if item.ingredient.start == recent[-1].ingredient.start]
 
-    def _bracket(self, inside: str, at: int, before: list[Phrase]) -> None:
+    def _bracket(self, inside: str, at: int) -> None:
         """Herbs in a bracket change or spell out a formula, or else concern the herb before."""
-        host = self.items[-1].kind if self.items else Kind.FORMULA
-        plain = normalise(inside)
-        items = Reader(self.herbs, self.formulas).read(inside, at)
-        dosed = [item for item in items if item.ingredient.dose is not None]
-        changes = [item for item in items if item.step is not Step.LISTED]
-        is_processing = bool(_CO_PROCESSED.search(plain))
-        is_list = len(dosed) > 1 and not is_processing
-        if host in _BASES and (changes or len(dosed) > 1 or (len(items) > 1 and not is_processing)):
-            is_list = True
-        if is_list and not re.match(r"\s*(?:或|一[方作本法])", plain):
+        plain, items = normalise(inside), Reader(self.herbs, self.formulas).read(inside, at)
+        if self._is_list(plain, items):
             self._pause(_Pause.SENTENCE)
             self._read(inside, at)
-            return self._pause(_Pause.SENTENCE)
-        is_condition = _ALTERNATIVE.search(plain) or (changes and not re.match("[另再]?加", plain))
+            self._pause(_Pause.SENTENCE)
+            return
         for item in items:
-            is_added = item.step is Step.ADDED
-            if (
-                item in dosed
-                and item.kind is not Kind.UNKNOWN
-                or is_added
-                and item.kind is Kind.HERB
-            ):
-                if is_processing and not _ALTERNATIVE.search(plain):
-                    item.reason = Reason.PROCESSING
-                elif is_condition or not is_added:
-                    item.reason = Reason.CONDITIONAL if is_condition else Reason.COMMENTARY
-                item.reason = item.reason or self._scope
+            is_added = item.step is Step.ADDED and item.kind is Kind.HERB
+            is_name = item.kind is not Kind.UNKNOWN or self.herbs.find(item.ingredient.herb)
+            if is_added or (is_name and item.ingredient.dose is not None):
+                item.reason = _why_bracketed(plain, is_added) or item.reason or self._scope
                 self._bracketed.append(item)
-        return None
+
+    def _is_list(self, bracket: str, items: list[Item]) -> bool:
+        if re.match(r"\s*(?:或|一[方作本法])", bracket):
+            return False
+        several = len(items) > 1 and not _CO_PROCESSED.search(bracket)
+        dosed = sum(item.ingredient.dose is not None for item in items)
+        if not self.items or self.items[-1].kind in _BASES:
+            return several or dosed > 1 or any(item.step is not Step.LISTED for item in items)
+        return several and dosed > 1 and all(item.ingredient.known for item in items)
 
     def _external(self, after: list[Phrase]) -> None:
         """外洗 concerns the herbs that follow it in its sentence, or else those before it."""
-        following = next((one for one in after if one.kind is not Kind.BREAK), None)
         gap = after[0].value if _kind(after) is Kind.BREAK else ""
-        leads = bool(following and following.kind in _NAMES and not re.search("[,。;]", gap))
-        if ":" in gap or (leads and any(one.kind is Kind.HERB for one in after[:4])):
+        following = after[bool(gap) :][:3]
+        leads = _kind(following) in _NAMES and any(one.kind is Kind.HERB for one in following)
+        if ":" in gap or _kind(after) is Kind.LABEL or (leads and not re.search("[,。;]", gap)):
             self._pause(_Pause.SECTION)
-            return self._set_aside(Reason.EXTERNAL, _Pause.SECTION)
+            self._set_aside(Reason.EXTERNAL, _Pause.SECTION)
+            return
         for item in self.items[self._group :]:
             item.reason = item.reason or Reason.EXTERNAL
         self._directions, self._group = "外用", len(self.items)
-        return self._close()
+        self._close()
 
     def _break(self, gap: str, before: list[Phrase]) -> None:
-        if gap.strip() == ":" and (
-            _kind(before) in (*_CHANGES, Kind.HERB, Kind.UNKNOWN) or self._scope
-        ):
-            return  # 去:大枣 and 白术:9g go on
+        goes_on = self._scope or _kind(before) in (*_CHANGES, Kind.HERB, Kind.UNKNOWN)
+        if gap.strip() == ":" and goes_on:  # 去:大枣, 白术:9g
+            return
         self._block += "\n" in gap
         self._pause(_pause_of(gap))
+        if "。" in gap and (self._directions or any(i.ingredient.dose for i in self.items[-1:])):
+            self._directions = _AFTER_THE_LIST
 
     def _pause(self, pause: _Pause) -> None:
         if pause >= self._scope_end:
@@ -396,9 +401,8 @@ class Reader:
         if pause >= _Pause.SENTENCE:
             self._step, self._cue, self._block = Step.LISTED, "", self._block + 1
             self._directions = self._directions.replace("忌", "用法")
-            self._sentence = (
-                len(self.items) if len(self.items) - self._sentence > 1 else self._sentence
-            )
+            if len(self.items) > self._sentence + 1:  # some books put a stop after every herb
+                self._sentence = len(self.items)
         if pause is _Pause.SECTION:
             self._group = len(self.items)
             self._close()
@@ -426,6 +430,16 @@ class Reader:
             item.ingredient = with_dose(item.ingredient, dose)
 
 
+def _why_bracketed(bracket: str, is_added: bool) -> Reason | None:
+    if _ALTERNATIVE.search(bracket):
+        return Reason.CONDITIONAL
+    if _CO_PROCESSED.search(bracket):
+        return Reason.PROCESSING
+    if is_added:
+        return None if re.match("[另再]?加", bracket) else Reason.CONDITIONAL
+    return Reason.COMMENTARY
+
+
 def _settle(item: Item, list_is_dosed: bool) -> bool:
     """Gives an item the reason that its name or dose calls for. False if it is only prose."""
     one = item.ingredient
@@ -449,6 +463,8 @@ def _settle(item: Item, list_is_dosed: bool) -> bool:
 def _is_tablet(name: str, dose: Dose) -> bool:
     """An unknown 片 is a sliced herb only if it is weighed as one."""
     is_weighed = dose.is_weight and (dose.unit != "g" or (dose.amount or 0) >= 3)
+    if dose.unit == "g" and 0 < (dose.amount or 0) <= _MOST_IN_A_TABLET:
+        return True
     return name.endswith("颗粒") or (
         len(name) > 3 - bool(dose.unit) and name[-1] == "片" and not is_weighed
     )
@@ -456,6 +472,15 @@ def _is_tablet(name: str, dose: Dose) -> bool:
 
 def _kind(neighbours: list[Phrase]) -> Kind | None:
     return neighbours[0].kind if neighbours else None
+
+
+def _is_wording(phrase: Phrase, in_directions: bool) -> bool:
+    """Whether a phrase may stand inside a condition."""
+    if phrase.kind is Kind.BREAK:
+        return ":" in phrase.value or _pause_of(phrase.value) < _Pause.SENTENCE
+    if phrase.kind is Kind.DIRECTIONS:
+        return not in_directions
+    return phrase.kind in (Kind.UNKNOWN, Kind.NOTE, Kind.OR, Kind.BRACKET) or phrase.value == "为"
 
 
 def _is_clause(gap: Phrase) -> bool:

@@ -65,7 +65,7 @@ class Token(NamedTuple):
 
 
 # Few long words beat many short ones, and any word beats an unknown character.
-_HERB, _SHORT_HERB, _FORM, _DOSE, _FORMULA, _UNKNOWN = 10, 17, 4, 6, 11, 20
+_HERB, _SHORT_HERB, _FORM, _DOSE, _FORMULA, _UNKNOWN = 10, 17, 4, 6, 9, 20
 _WORDS = [
     (Kind.PREFIX, 4, WORDS["processing"]),
     (Kind.PREFIX, 5, GRADES),
@@ -82,6 +82,7 @@ _WORDS = [
     (Kind.OR, 9, ["或", "或用"]),
     (Kind.APART, 8, WORDS["apart"]),
     (Kind.EXTERNAL, 6, WORDS["external"]),
+    (Kind.DIRECTIONS, 12, WORDS["serving"]),
     (Kind.COMMENTARY, 9, WORDS["commentary"]),
     (Kind.FORMULA, 9, WORDS["formula ending"] | WORDS["ready-made"]),
     (Kind.DRUG, 8, WORDS["drug"] | WORDS["drug opening"] | WORDS["drug ending"]),
@@ -91,9 +92,10 @@ _WORDS = [
 ]
 _CUES = [
     (Kind.DIRECTIONS, 12, "directions"),
+    (Kind.DIRECTIONS, 21.5, "vehicle"),  # dearer than a known formula and 送服
     (Kind.ADJUST, 6, "adjusting"),
     (Kind.REST, 4, "rest"),
-    (Kind.BREAK, 3, "heading"),
+    (Kind.BREAK, 8, "heading"),
     (Kind.FILLER, 3, "mark"),
     (Kind.NOTE, 4, "handling"),
     (Kind.PREFIX, 0, "prefix"),
@@ -185,10 +187,11 @@ def _possible_tokens(text: str, herbs: Names, formulas: Names) -> Iterator[tuple
     yield from _labels(text)
     yield from _foreign_names(text, herbs)
     for start, end, name in formulas.find(text):
-        yield _FORMULA, Token(Kind.FORMULA, start, end, name)
+        if text[start:end] not in herbs:
+            yield _FORMULA, Token(Kind.FORMULA, start, end, name)
     for kind, cost, pattern in [*_PATTERNS, *((k, c, cue(role)) for k, c, role in _CUES)]:
         for found in pattern.finditer(text):
-            yield cost, Token(kind, *found.span())
+            yield cost, Token(kind, *found.span(found.lastindex or 0))
 
 
 def _words(text: str, herbs: Names) -> Iterator[tuple[float, Token]]:

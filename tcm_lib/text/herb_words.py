@@ -8,7 +8,8 @@ from itertools import product
 from tcm_lib.core.tables import read_table
 
 HAN = "[\u3400-\u9fff]"
-_COUNT = r"[\d.一二三四五六七八九十两数半]{1,5}"
+_COUNT = r"(?:[\d.]{1,5}|[一二三四五六七八九十数]{1,3}|两|半)"
+_LETTER = r"[^\W\d一二三四五六七八九十两钱]"
 
 
 def _word_lists() -> dict[str, frozenset[str]]:
@@ -30,10 +31,15 @@ def _abbreviations(kind: str) -> dict[str, tuple[str, ...]]:
 
 @cache
 def cue(role: str) -> re.Pattern[str]:
-    """The wordings of a role that no list of words can hold. In the table, # is any number."""
+    """The wordings of a role that no list of words can hold.
+
+    In the table, # is a number, and @ is any character that cannot be part of a dose. Matches
+    may overlap, and each is in group 1.
+    """
     rows = [row for row in read_table("herb_cues.csv") if row["role"] == role]
     patterns = [pattern for row in rows for pattern in row["patterns"].split()]
-    return re.compile("|".join(patterns).replace("#", _COUNT))
+    pattern = "|".join(patterns).replace("#", _COUNT).replace("@", _LETTER)
+    return re.compile(f"(?=({pattern}))")
 
 
 WORDS = _word_lists()

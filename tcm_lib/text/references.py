@@ -53,17 +53,9 @@ class Resolver:
     _added: set[int] = field(default_factory=set)  # their starts
 
     def resolve(self, items: list[Item], unstated: str) -> None:
-        live = [item for item in items if not item.reason]
-        bases = _bases(live)
-        has_list = sum(map(_is_listed, live)) > 1
-        if bases:  # unknown words around a reference are prose
-            for item in live:
-                if item.kind is Kind.UNKNOWN and item.ingredient.dose is None:
-                    is_before = item.ingredient.start < bases[0].ingredient.start
-                    is_alone = item.step in (Step.LISTED, Step.ADJUSTED) and not has_list
-                    if is_before or is_alone:
-                        item.reason = Reason.COMMENTARY
-        live = [item for item in live if not item.reason and item not in bases]
+        bases = _bases([item for item in items if not item.reason])
+        items = _without_prose(items, bases[0]) if bases else items
+        live = [item for item in items if not item.reason and item not in bases]
         listed = [item for item in live if _is_listed(item)]
         self._start_from(bases)
         if bases and self._is_spelt_out(bases, listed, bool(unstated)):
@@ -130,7 +122,8 @@ class Resolver:
         is_apart = unstated or listed[0].block > bases[-1].block
         shared = {item.ingredient.herb for item in listed} & {one.herb for one in self.given}
         if all(base.kind is Kind.FORMULA for base in bases):
-            return is_apart or bool(shared) or bool(self.problems)
+            is_few = unstated and len(listed) < len(self.given)  # 桂枝汤加味:葛根、黄芪
+            return bool(shared) or bool(self.problems) or (is_apart and not is_few)
         if listed[0].ingredient.start < bases[-1].ingredient.start:
             return False
         # A few herbs after 前方 are changes to it.
@@ -188,6 +181,8 @@ class Resolver:
         old = matches[0]
         if one.dose is None and old.dose and item.cue in _FACTORS:
             one = one._replace(dose=old.dose * _FACTORS[item.cue], unit=old.unit)
+        elif one.dose is None and old.start < old.end:
+            return None  # its dose is written in this very list
         elif item.step is Step.REMOVED:  # 减麻黄3g may be by 3 g or to 3 g
             one = one._replace(dose=None, unit="")
         new = _in_place_of(old, one)._replace(dose=one.dose, unit=one.unit)
@@ -233,7 +228,9 @@ class Resolver:
                     self.set_aside += [SetAside(old, reason)] * (not is_inherited)
                     break
         is_about_a_given_herb = one.dose is None and any(one.herb == old.herb for old in self.given)
-        if not is_about_a_given_herb:
+        if not is_about_a_given_herb and (
+            item.kind in _HERBS or item.kind is Kind.DRUG or one.dose
+        ):
             self.set_aside.append(SetAside(one, reason))
 
     def _matches(self, one: Ingredient) -> list[Ingredient]:
@@ -278,6 +275,18 @@ def _bases(items: list[Item]) -> list[Item]:
             is_base = refers or item.kind is Kind.REST
         bases += [item] * is_base
     return bases
+
+
+def _without_prose(items: list[Item], base: Item) -> list[Item]:
+    """Around a reference, an unknown word needs a dose, a list, 加 or 去 to be a herb."""
+    has_list = sum(map(_is_listed, items)) > 1
+
+    def is_prose(item: Item) -> bool:
+        is_alone = item.step in (Step.LISTED, Step.ADJUSTED) and not has_list
+        is_bare = item.kind is Kind.UNKNOWN and item.ingredient.dose is None
+        return is_bare and (is_alone or item.ingredient.start < base.ingredient.start)
+
+    return [item for item in items if not is_prose(item)]
 
 
 def _only_describe(changes: list[Item], listed: list[Item]) -> None:

@@ -2,7 +2,9 @@ import pytest
 
 from tcm_lib.core.tables import read_table
 from tcm_lib.data.dictionaries import herb_names
+from tcm_lib.data.public_herbs import public_records
 from tcm_lib.data.safety import safety_flags, safety_notes
+from tcm_lib.text.composition import parse_composition
 
 
 def kinds(herbs):
@@ -25,6 +27,12 @@ def kinds(herbs):
         "青木香",
         "醋甘遂",
         "fuzi",
+        "朱茯苓",
+        "辰麦冬",
+        "朱砂拌远志",
+        "灯心(朱拌)",
+        "吴萸拌黄连",
+        "某某草乌",
     ],
 )
 def test_toxic_herbs_under_any_name(herb):
@@ -68,7 +76,7 @@ def test_pregnancy_levels():
 
 
 def test_no_record_is_unknown_and_never_safe():
-    notes = safety_notes(["茯苓", "某某草", "31", "", "桂枝汤", "土人参", "狗宝"])
+    notes = safety_notes(["茯苓", "某某草", "31", "", "桂枝汤", "水白术", "狗宝"])
     assert notes.pop("茯苓") == ""
     assert all(note.startswith("unknown") for note in notes.values())
 
@@ -84,3 +92,21 @@ def test_the_pair_table_uses_standard_names():
     for row in read_table("incompatible.csv"):
         for herb in f"{row['herbs']} {row['opposed']}".split():
             assert herb_names().standard(herb) == herb
+
+
+def test_a_coating_is_flagged_in_the_herbs_that_are_read():
+    herbs = parse_composition("辰茯神三钱 白术二钱", herb_names()).herbs
+    assert [flag.herbs for flag in safety_flags(herbs) if flag.kind == "toxic"] == [("朱砂",)]
+
+
+@pytest.mark.public
+def test_no_plant_that_a_source_calls_toxic_is_read_as_an_unflagged_herb():
+    sources = public_records()
+    records = [one for herbs in sources.values() for one in herbs.items()]
+    toxic = {name for name, record in records if set(record["toxicity"].split()) - {"无毒"}}
+    plants = toxic & set(sources["tcm-mkg"])
+    assert len(plants) > 100
+    for plant in plants:
+        found = parse_composition(plant, herb_names())
+        flags = {flag.kind for flag in safety_flags(found.herbs)}
+        assert "toxic" in flags or not any(one.known for one in found.ingredients), plant

@@ -2,26 +2,46 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tcm_lib.core.tables import read_table
 from tcm_lib.data.dictionaries import formula_herbs, herb_names
-from tcm_lib.text.composition import LONGEST, parse_composition
+from tcm_lib.text.composition import LONGEST, Earlier, parse_composition
+from tcm_lib.text.dates import Date
+from tcm_lib.text.herb_words import TOXIC_COATINGS
 
 HERBS = herb_names()
 GUIZHI = "桂枝 白芍 炙甘草 生姜 大枣"
 FORMULAS = {"桂枝汤": GUIZHI.split(), "四逆汤": ["附子", "干姜"], "六一散": ["滑石", "甘草"]}
+LAST = "桂枝9g 白芍9g 炙甘草6g 生姜3片 大枣4枚"
 
 
-def parse(text, previous=()):
-    return parse_composition(text, HERBS, FORMULAS, previous)
+def parse(text, previous=(), visits=()):
+    return parse_composition(text, HERBS, FORMULAS, previous, visits)
+
+
+def visit(text, number=None, date=None):
+    return Earlier(tuple(parse(text).ingredients), number, date)
+
+
+VISITS = [visit("麻黄6g 杏仁9g", 1, Date(2021, 5, 4)), visit(LAST, 2, Date(2021, 5, 18))]
+
+
+def with_dose(one):
+    return one.herb + ("" if one.dose is None else f"{one.dose:g}{one.unit}")
 
 
 def shown(text):
     """Each ingredient as name and dose, with ? before an unknown name."""
     found = parse(text, GUIZHI.split())
     assert not found.problem
-    return " ".join(
-        "?" * (not one.known) + one.herb + ("" if one.dose is None else f"{one.dose:g}{one.unit}")
-        for one in found.ingredients
-    )
+    return " ".join("?" * (not one.known) + with_dose(one) for one in found.ingredients)
+
+
+def reading(text):
+    """The same at a third visit, followed by the herbs that are set aside."""
+    found = parse(text.replace("\\n", "\n"), visits=VISITS)
+    given = ["?" * (not one.known) + with_dose(one) for one in found.ingredients]
+    aside = [f"({reason} {with_dose(one)})" for one, reason in found.set_aside]
+    return "problem" if found.problem else " ".join(given + aside)
 
 
 @pytest.mark.parametrize("separator", [*";；、，,/ \n\t|+·", "\r\n", "\u3000", ""])
@@ -56,7 +76,7 @@ Gui Zhi 9g, baishao gan cao, Fresh ginger = 桂枝9g 白芍 甘草 生姜
 处方：桂枝9g 甘草6g 水煎服，日一剂，忌生冷、大蒜 = 桂枝9g 甘草6g
 桂枝9g 甘草 7剂 加姜三片为引 = 桂枝9g 甘草 生姜3片
 桂枝、某某草 = 桂枝 ?某某草
-土人参、人参果、甘草酸二铵、一枝香、无花果 = ?土人参 ?人参果 ?甘草酸二铵 ?一枝香 ?无花果
+水白术、白术果、甘草酸二铵、一枝某、无某果 = ?水白术 ?白术果 ?甘草酸二铵 ?一枝某 ?无某果
 桂枝9g 六一散10g 某某丹3g = 桂枝9g 滑石 甘草 ?某某丹3g
 贝母、芍藥 = 贝母 芍药
 12,7,31 = ?12 ?7 ?31
@@ -81,6 +101,124 @@ def test_ways_of_writing(line):
     assert shown(text) == expected
 
 
+READINGS = r"""
+沙参五钱，百合半两 = 沙参5钱 百合0.5两
+黄连（八两，取净末）四两 = 黄连4两
+当归（酒洗，三钱） 青陈皮（各一钱） 白术（土炒二钱） = 当归3钱 青皮1钱 陈皮1钱 白术2钱
+当归-10g，川芎$6.0@g，琥珀1,500 mg，牛黄1 5克 = 当归10g 川芎6g 琥珀1.5g 牛黄15g
+⑴党参15 ⑵白术9 = 党参15 白术9
+1、党参15 2、白术9 = 党参15 白术9
+党参(5g/包) 2包，白术3g×4袋，茯苓9g×7剂 = 党参10g 白术12g 茯苓9g
+生薏苡仁30g，炒薏苡仁20g = 薏苡仁30g 薏苡仁20g
+三帖当归9克 分两次服川芎6克 = 当归9g 川芎6g
+党参9g 七剂 嘱忌羊肉、大蒜，静养 = 党参9g
+党参9g 白术9g 太 阴 = 党参9g 白术9g (commentary 太) (commentary 阴)
+生 干地黄 2两，菟丝 子 1两 = 生地黄2两 菟丝子1两
+白术 炒 茯苓 = 白术 茯苓
+党参（三钱） 茯\n苓（一钱\n五分） 陈皮 \n（一钱） = 党参3钱 茯苓1.5钱 陈皮1钱
+人参 黄  白术 炙黄 （二钱） 川萆 （三钱） = 人参 黄芪 白术 炙黄芪2钱 萆薢3钱
+党参（三钱） 蜜炙 （二钱） = 党参3钱 ?蜜炙2钱
+苍、白术各9g = 苍术9g 白术9g
+粉丹皮 云茯苓 生杭芍 川桂枝 = 牡丹皮 茯苓 白芍 桂枝
+紫桔梗 小连翘 红花寄生9g 五叶黄连 铁观音茶 = ?紫桔梗 ?小连翘 ?红花寄生9g ?五叶黄连 ?铁观音茶
+辰茯神9g，远志（朱砂拌）6g = 茯神9g 朱砂 远志6g
+黄连（吴萸二分同炒，五分） = 黄连5分 吴茱萸 (used in processing 吴茱萸2分)
+熟地（砂仁五分拌）六钱 = 熟地黄6钱 (used in processing 砂仁5分)
+党参9g。腹胀者，加木香6g、砂仁3g = 党参9g (conditional 木香6g) (conditional 砂仁3g)
+党参9g；失眠、多梦加远志6g = 党参9g (conditional 远志6g)
+党参9g，若口渴，可加葛根9g = 党参9g (conditional 葛根9g)
+党参9g，大黄6g。便溏去大黄 = 党参9g 大黄6g
+党参9g（口干加麦冬9g），白术9g = 党参9g 白术9g (conditional 麦冬9g)
+人参6g（或党参15g） = 人参6g (conditional 党参15g)
+党参9g，白术9g。另用艾叶30g、花椒9g煎汤熏洗 = 党参9g 白术9g (external 艾叶30g) (external 花椒9g)
+党参9g，白术9g。水煎服，药渣外敷 = 党参9g 白术9g
+【外用】艾叶30g【内服】党参9g = 党参9g (external 艾叶30g)
+党参9g。坐浴方：艾叶30g = 党参9g (external 艾叶30g)
+党参9g，麻黄0g = 党参9g (zero dose 麻黄0g)
+党参9g，麻黄6g，麻黄 -6g = 党参9g (refunded 麻黄6g) (refunded 麻黄-6g)
+党参9g，黄芪注射液10ml = 党参9g (other drug 黄芪注射液10ml)
+牛黄解毒片3片 bid，党参9g = 党参9g (other drug 牛黄解毒片3片)
+党参9g。按语：人参6g亦可。 = 党参9g (commentary 人参6g)
+5月4日方加石膏30g = 麻黄6g 苦杏仁9g 石膏30g
+同5/4方去麻黄 = 苦杏仁9g (removed 麻黄)
+2021-05-18处方续服 = LAST
+二诊方再进五剂 = LAST
+第一诊处方，杏仁加至12g = 麻黄6g 苦杏仁12g
+咳嗽减轻，守上方，继服半月 = LAST
+方药同前，加黄芪15g，去姜、枣 = 桂枝9g 白芍9g 炙甘草6g 黄芪15g (removed 生姜) (removed 大枣)
+原方桂枝、白芍各减至6g = 桂枝6g 白芍6g 炙甘草6g 生姜3片 大枣4枚
+上方以干姜易生姜，甘草改为3g = 桂枝9g 白芍9g 炙甘草3g 大枣4枚 干姜 (removed 生姜)
+上方改白芍为赤芍12g = 桂枝9g 炙甘草6g 生姜3片 大枣4枚 赤芍12g (removed 白芍)
+上方加减：桂枝6g 葛根20g 甘草3g = 桂枝6g 葛根20g 甘草3g
+桂枝6g 葛根20g。上方五剂，服法同前 = 桂枝6g 葛根20g
+前方不效，改用四逆汤 = 附子 干姜
+四逆汤2剂加人参三钱 = 附子 干姜 人参3钱
+四逆加人参 = 附子 干姜 人参
+6月1日方加黄芪 = problem
+五诊方加黄芪 = problem
+上方桂枝、生姜易肉桂、干姜 = problem
+"""
+TABLES = [*read_table("herb_words.csv"), *read_table("herb_cues.csv")]
+TABLES += read_table("herb_monographs.csv")
+
+
+@pytest.mark.parametrize("line", READINGS.strip().splitlines())
+def test_every_herb_is_given_or_set_aside(line):
+    text, expected = line.split(" = ")
+    assert reading(text) == expected.replace("LAST", LAST)
+
+
+@pytest.mark.parametrize("row", TABLES, ids=lambda row: row["example"])
+def test_the_examples_in_the_word_tables(row):
+    assert reading(row["example"]) == row["reads"]
+
+
+def test_the_word_tables_name_known_herbs():
+    for row in [*read_table("herb_grades.csv"), *read_table("herb_abbreviations.csv")]:
+        assert [herb for herb in row["herbs"].split() if herb not in HERBS] == []
+
+
+def test_other_plants_are_not_read_as_the_herbs_they_resemble():
+    for row in read_table("other_plants.csv"):
+        for text in (row["name"], f"炒{row['name']}三钱"):
+            assert parse(text).herbs in ([row["name"]], [f"炒{row['name']}"])
+
+
+@pytest.mark.parametrize(
+    ("text", "visits", "cause"),
+    [
+        ("前方加黄芪", [visit("麻黄6g"), Earlier(())], "herbs are not known"),
+        ("初诊方加黄芪", [visit("麻黄6g", 3)], "no earlier prescription"),
+        ("5月4日方", [visit(t, date=Date(None, 5, 4)) for t in ("麻黄", "桂枝")], "several visits"),
+    ],
+)
+def test_a_target_is_never_guessed(text, visits, cause):
+    assert cause in parse(text, visits=visits).problem
+
+
+def test_names_of_previous_herbs_are_not_taken_for_the_first_visit():
+    assert parse("初诊方加黄芪", ["麻黄"]).problem
+
+
+@pytest.mark.parametrize(
+    ("text", "expanded"),
+    [
+        ("桂枝汤加减：桂枝9g 白芍9g", ""),
+        ("桂枝汤加葛根", "桂枝汤"),
+        ("茯苓9g 六一散9g", "六一散"),
+        ("前方合四逆汤", "an earlier visit+四逆汤"),
+    ],
+)
+def test_herbs_that_are_not_written_out_are_marked(text, expanded):
+    assert parse(text, visits=VISITS).expanded == expanded
+
+
+def test_a_coating_goes_with_its_herb():
+    visits = [visit("朱茯神9g 远志6g")]
+    assert parse("前方", visits=visits).herbs == ["茯神", "朱砂", "远志"]
+    assert parse("前方去茯神", visits=visits).herbs == ["远志"]
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
@@ -92,7 +230,7 @@ def test_ways_of_writing(line):
         ("桂枝汤加葛根合某某汤", "某某汤"),
         ("桂枝汤加减", "which herbs changed"),
         ("桂枝汤去某某草", "某某草"),
-        ("桂枝汤生姜易干姜", "replaces"),
+        ("桂枝汤黄芪易干姜", "replaces"),
         ("加黄芪", "not named"),
         ("甘草" * LONGEST, "longer than"),
     ],
@@ -129,8 +267,10 @@ def test_user_aliases_reach_prefixed_names_and_codes():
 
 def test_every_shipped_spelling_reads_as_its_herb():
     for spelling in HERBS.spellings:
-        for text in (spelling, f"{spelling}三钱", f"{spelling}(后下)9g"):
-            assert parse(text).herbs == [HERBS.standard(spelling) or spelling], text
+        for text in (spelling, f"{spelling}三钱", f"{spelling}(后下)9g", f"{spelling}9g,或加姜"):
+            herb, *coatings = parse(text).herbs
+            assert herb == (HERBS.standard(spelling) or spelling), text
+            assert not coatings or spelling.startswith(tuple(TOXIC_COATINGS)), text
 
 
 @settings(derandomize=True, deadline=None, max_examples=200)
@@ -141,23 +281,55 @@ def test_every_shipped_spelling_reads_as_its_herb():
 )
 def test_a_written_list_reads_back(doses, separator, unit):
     found = parse(separator.join(f"{herb}{dose}{unit}" for herb, dose in doses))
-    assert [(one.herb, one.dose) for one in found.ingredients] == doses
+    assert [(one.herb, one.dose) for one in found.ingredients if one.start < one.end] == doses
+
+
+BETWEEN = """， 、 ； 。 五剂 水煎服 早晚分服 每日两次 日一剂， 或不用， 忌辛辣。
+。咳甚加 ，若口渴，加 ，去 ，加 ，另用 研末外敷。 外洗： 内服： 。方中 ，或 ，易 ，上方
+。桂枝汤加 ，某某胶囊2粒， 为引， 炼蜜为丸。 淡盐汤送下， 。按语： ，改用 加减："""
+DOSES = ["{}g", "{}克", "{}钱", " {} g", "（{}钱）", "（炒，{}钱）", "(先煎){}g", "-{}g", "：{}克"]
+
+
+@settings(derandomize=True, deadline=None, max_examples=500)
+@given(
+    st.lists(
+        st.tuples(
+            st.sampled_from(sorted(herb for herb in HERBS if len(herb) > 1)),
+            st.sampled_from(DOSES),
+            st.integers(0, 60),
+            st.sampled_from(["", " ", "\n", *BETWEEN.split()]),
+        ),
+        min_size=1,
+        max_size=10,
+        unique_by=lambda parts: parts[0],
+    )
+)
+def test_no_dosed_herb_vanishes(parts):
+    text, places = "", []
+    for herb, dose, amount, between in parts:
+        places.append(len(text) + len(herb) - 1)
+        text += herb + dose.format(amount) + between
+    found = parse(text, visits=VISITS)
+    accounted = [*found.ingredients, *(one for one, _ in found.set_aside)]
+    for place in places:
+        assert any(one.start <= place < one.end for one in accounted), (text, place)
 
 
 PARTS = "桂枝 甘草 苍白术 桂枝汤 前方 加 去 各 炒 汤 半 两 钱 分"
-PARTS += " 三 十 g l 0 9 . - / , : ( ) [ ] 减半 煎 改 某"
+PARTS += " 三 十 g l 0 9 . - / , : ( ) [ ] 减半 煎 改 某 。 、 易 至 若 或 外洗 黄 朱 片"
 
 
 @settings(derandomize=True, deadline=None, max_examples=600)
 @given(st.lists(st.sampled_from([*PARTS.split(), " "]) | st.characters()).map("".join))
 def test_any_text_is_read_and_spans_point_at_what_was_written(text):
-    for one in parse(text).ingredients:
+    found = parse(text, visits=VISITS)
+    for one in [*found.ingredients, *(one for one, _ in found.set_aside)]:
         assert one.herb
         assert one.start == one.end or text[one.start : one.end] == one.written
 
 
 @pytest.mark.parametrize(
-    "unit", ["(", "a ", "1", "1.", "炒", "三", "两", "某汤", "去", "桂 ", "各"]
+    "unit", ["(", "a ", "1", "1.", "炒", "三", "两", "某汤", "去", "桂 ", "各", "某加", "(姜)"]
 )
 def test_long_repeats_do_not_hang(unit):
     assert "longer" not in parse(unit * (LONGEST // len(unit) - 1) + "某").problem

@@ -1,6 +1,6 @@
 import pytest
 
-from tcm_lib.text.doses import read_dose
+from tcm_lib.text.doses import find_doses, read_dose
 
 
 @pytest.mark.parametrize(
@@ -29,6 +29,12 @@ from tcm_lib.text.doses import read_dose
         ("二十四枚", 24, "枚"),
         ("2大钱", 2, "钱"),
         ("5钱至1两", None, ""),
+        ("2,500 mg", 2.5, "g"),
+        ("1 2克", 12, "g"),
+        ("6.0@g", 6, "g"),
+        ("-9g", -9, "g"),
+        ("5g×2袋", 10, "g"),
+        ("二钱匕", 2, "钱匕"),
         ("等分", None, ""),
     ],
 )
@@ -39,3 +45,10 @@ def test_dose(text, amount, unit):
 @pytest.mark.parametrize("text", ["三七粒", "五味", "一钱三两", "半", ""])
 def test_not_a_dose(text):
     assert read_dose(text) is None
+
+
+def test_doses_are_found_in_running_text():
+    text = "两胁痛30分钟,百合半两陈皮一钱半夏二钱五加皮9g,麝香50mg,金钱草7剂"
+    found = [text[start:end] for start, end, _ in find_doses(text)]
+    assert found == ["半两", "一钱", "二钱", "9g", "50mg"]
+    assert [dose for _, _, dose in find_doses("桂枝9g白芍6g甘草3g", 4, 8)] == [(6, "g")]
