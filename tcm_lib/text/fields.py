@@ -104,4 +104,4 @@ def _entries(text: str, draft: Draft, role: Role) -> list[str]:
 
 def _number(written: str) -> float:
     digits = written.translate(_DIGITS)
-    return float(digits) if re.fullmatch(r"[\d.]+", digits) else read_number(written) or 0
+    return float(digits) if re.fullmatch(r"[\d.]+", digits) else read_number(re.sub("[○〇]", "", written) or "0") or 0

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from tcm_lib.text.dates import DATE
 from tcm_lib.text.doses import read_number
 from tcm_lib.text.name_shapes import PLAIN_SURNAME, SEX_OR_AGE, SURNAME
-from tcm_lib.text.record_words import HAN, NUMBER
+from tcm_lib.text.herb_words import HAN
+from tcm_lib.text.record_words import NUMBER
 from tcm_lib.text.sections import Role, label_at
 
 
@@ -103,4 +104,4 @@ def visits_within(text: str) -> list[Opening]:
 def _visit_number(label: re.Match[str]) -> int | None:
     if not (written := label["number"]):
         return None
-    return 1 if written in "初首" else int(read_number(written) or 0) or None
+    return 1 if written in "初首" else int(read_number(written.replace("○", "十").replace("〇", "十")) or 0) or None

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from tcm_lib.text.doses import find_doses
 from tcm_lib.text.names import Match, Names, normalise
 from tcm_lib.text.openings import Opens, opening_at
-from tcm_lib.text.record_words import HAN, NUMBER, cues
+from tcm_lib.text.herb_words import HAN
+from tcm_lib.text.record_words import NUMBER, cues
 from tcm_lib.text.sections import label_at
 
 

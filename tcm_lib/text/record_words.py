@@ -5,8 +5,7 @@ from functools import cache
 
 from tcm_lib.core.tables import read_table
 
-HAN = "[\u3400-\u9fff]"
-NUMBER = "[0-9一二三四五六七八九十廿卅○〇]{1,3}"
+NUMBER = "(?:[0-9]{1,3}|[一二三四五六七八九十廿卅○〇]{1,3})"
 
 
 @cache

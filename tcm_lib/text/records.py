@@ -9,16 +9,18 @@ from typing import NamedTuple
 from tcm_lib.text import fields
 from tcm_lib.text.composition import Composition, Ingredient, parse_composition
 from tcm_lib.text.formula_names import formula_names
+from tcm_lib.text.herb_words import WORDS
 from tcm_lib.text.mentions import Mention
-from tcm_lib.text.names import Names
+from tcm_lib.text.names import Names, normalise
 from tcm_lib.text.paragraphs import Page
 from tcm_lib.text.privacy import anonymise, full_names, without_introduction
 from tcm_lib.text.references import Earlier
-from tcm_lib.text.remedies import Finder, with_contractions
+from tcm_lib.text.remedies import THIS_FORMULA, Finder, with_contractions
 from tcm_lib.text.visits import Draft, Outline
 
 NO_PRESCRIPTION = "no prescription found"
 _PREVIOUS = "前方"
+_INTRODUCTION = 40  # characters in which a patient is named
 _FORMULA_SHARE = 0.6  # of a named formula's herbs, for the prescription to count as that formula
 _MOST_NAMES = 200  # remembered for one patient
 _MOST_VISITS = 200  # of one patient, to which a prescription may refer
@@ -91,6 +93,7 @@ class _Patient:
     sex: str = ""
     age: float | None = None
     diagnosis: str = ""
+    chapter: str = ""
     names: list[str] = field(default_factory=list)
     visits: list[Earlier] = field(default_factory=list)
 
@@ -104,6 +107,7 @@ class _Reader:
         self.finder = Finder(self.page, with_contractions(herbs), formula_names(formulas))
         self.outline = Outline(self.page, symptoms, self.finder)
         self.patient = _Patient(0)
+        self._openings: dict[str, Earlier] = {}  # the present chapter's first prescription
         self._accounted: list[tuple[int, int]] = []
         self._unused: list[tuple[int, str, str]] = []  # position, herb and reason
 
@@ -119,21 +123,26 @@ class _Reader:
         patient = self.patient
         patient.names = list(dict.fromkeys([*patient.names, *names]))[:_MOST_NAMES]
         patient.diagnosis = self._masked(fields.diagnosis_of(text, draft)) or patient.diagnosis
+        narrative = self._masked(narrative)
+        if not patient.visits:
+            patient.chapter = self._title(draft, narrative)
         read = self._prescription(draft)
         number = max(draft.number or 1, (patient.visits[-1].number or 0) + 1 if patient.visits else 1)
         given = () if read.problem else tuple(read.ingredients)
         patient.visits = [*patient.visits[-_MOST_VISITS:], Earlier(given, number, fields.date_of(text, draft))]
+        if draft.chapter not in self._openings and draft.given:
+            self._openings = {draft.chapter: Earlier(() if read.expanded else given)}
         return Visit(
             patient.number,
             number,
             page.line(start),
-            self._masked(narrative),
+            narrative,
             [m._replace(**self._span(start + m.start, start + m.end)) for m in draft.mentions],
             [one for one in read.ingredients if one.known or one.herb not in patient.names],
             read.formula,
             read.problem,
             *page.origin(start, draft.end),
-            self._masked(without_introduction(draft.chapter, self.clinical)[0]) if len(draft.chapter) > 6 else self._masked(draft.chapter),
+            patient.chapter,
             patient.sex,
             patient.age,
             patient.diagnosis,
@@ -169,9 +178,14 @@ class _Reader:
         for part in draft.given:  # what stands between the parts is no herb
             written += "，" * (part.start - position) + self.finder.written(part)
             position = part.end
-        if self.finder.is_change(draft.given[0]) and self.patient.visits:  # 二诊：加砂仁
-            written, start = f"{_PREVIOUS}{written}", start - len(_PREVIOUS)
-        read = parse_composition(written, self.herbs, self.formulas, visits=self.patient.visits)
+        visits = self.patient.visits
+        if THIS_FORMULA.match(self.page.text, start):
+            written, visits = _PREVIOUS + written[len(_PREVIOUS) :], visits or self._chapters_formula(draft)
+        elif self.finder.is_change(draft.given[0]) and visits:  # 二诊：加砂仁
+            written, start = _PREVIOUS + written, start - len(_PREVIOUS)
+        read = parse_composition(written, self.herbs, self.formulas, visits=visits)
+        if visits and not self.patient.visits:
+            read = read._replace(formula=draft.chapter, expanded=draft.chapter)
         first = read.ingredients[0] if read.ingredients else None
         if first and not first.known and written[first.end :].lstrip("。 ")[:1] in ("加", "去", "合"):
             read = read._replace(problem=f"the herbs of {first.herb} are not known")
@@ -184,6 +198,18 @@ class _Reader:
             self._accounted.append((start + one.start, start + one.end))
         ingredients = [one._replace(**self._span(start + one.start, start + one.end)) for one in read.ingredients]
         return read._replace(ingredients=ingredients, problem=problem, formula=self._formula(draft, read))
+
+    def _title(self, draft: Draft, narrative: str) -> str:
+        """Some books name a chapter after its patient. What the narrative hides, it hides too."""
+        title, opening = draft.chapter, self.page.text[draft.start : draft.cut][:_INTRODUCTION]
+        pairs = (title[place : place + 2] for place in range(len(title) - 1))
+        hidden = [pair for pair in pairs if pair in opening and pair not in normalise(narrative)]
+        return title and anonymise(title, [*hidden, *self.patient.names], self.clinical)
+
+    def _chapters_formula(self, draft: Draft) -> list[Earlier]:
+        """A chapter that is named after a formula opens with its herbs."""
+        opening = self._openings.get(draft.chapter)
+        return [opening] if opening and draft.chapter.endswith(tuple(WORDS["formula ending"])) else []
 
     def _formula(self, draft: Draft, read: Composition) -> str:
         """A formula that is mentioned may not be the one prescribed, so the herbs must agree."""

@@ -13,7 +13,8 @@ from tcm_lib.text.doses import find_doses
 from tcm_lib.text.names import Names
 from tcm_lib.text.paragraphs import Form, Page, find_herbs
 from tcm_lib.text.phrases import any_of
-from tcm_lib.text.record_words import HAN, NUMBER, cues
+from tcm_lib.text.herb_words import HAN
+from tcm_lib.text.record_words import NUMBER, cues
 from tcm_lib.text.sections import Role, Section
 
 
@@ -57,15 +58,17 @@ _BY_ROLE = {
     Role.ADVICE: CONDITIONAL,
     Role.COMMENTARY: DISCUSSED,
 }
+# 此方 is the patient's last prescription, or else the formula that the chapter is about.
+THIS_FORMULA = re.compile("(?<=[用以与予投服制拟疏])[此是斯本该][方汤丸散]|(?<=[将于即按就])方中")
 _REFERENCE = re.compile(
     rf"(?:[照守同宗]|仍[用服以照])?(?:(?:[前上原昨首]|[初首一二三四五六七八九]诊|{DATE}|\d\d?[/.]\d\d?)"
     r"(?:之|处|药)?方(?![云谓])|方药?同[前上]|守方|效不更方|照方)|[照同](?:前|上)(?=[加去,。]|服)"
-    r"|(?<=[用以与予投服制拟疏])(?:[此是斯本该][方汤丸散]|[前原][剂药])"
+    rf"|(?<=[用以与予投服])[前原][剂药](?![后来])|{THIS_FORMULA.pattern}"
 )
 # Soups, testicles and thirst end in the same characters as formulas do.
 _FORMULA_LIKE = re.compile(
     rf"(?:(?<=[用以与予投服进宜拟仿])|(?<!{HAN}))(?:仲景|仲师|东垣|景岳|丹溪|河间|局方|[大小轻重]剂)?+"
-    rf"((?:(?![用以与予投服宜拟之其者为而则])[\u3400-\u9fff]){{2,9}}?(?<![茶米开热姜药睾扬饮嗜喜煎水滚沸白成蜜糊泛法此作])"
+    rf"((?:(?![用以与予投服宜拟之其者为而则此])[\u3400-\u9fff]){{2,9}}?(?<![茶米开热姜药睾扬饮嗜喜煎水滚沸白成蜜糊泛法此作])"
     r"(?:(?:汤|丸|饮子)(?![水药剂代饮下送调方])"
     rf"|(?<![消发疏解表宣四涣渴引欲多思冷痰停清温辛耗])[散饮丹煎](?=加|主之|治之|合|去|\(|{NUMBER}[剂帖服钱两])))"
     rf"|(?<=[用与予投服])((?:(?![用以与予投服之而]){HAN}){{2,7}}?(?<![消发疏解表宣清温辛耗冷热米茶])[散丹])(?!{HAN})"
@@ -82,6 +85,7 @@ _ITEM = rf"(?:(?![以而之等辈则为也矣])(?!{NUMBER}余?[剂帖贴付服]|
 _MORE_ITEMS = re.compile(rf"(?:(?:、|,?再?(?:加(?![重剧甚减味])|去(?![渣滓皮心])|合)){_ITEM})+")
 _ONLY_ITEMS = re.compile(rf"{_MORE_ITEMS.pattern}(?:、|,?[加去合]){HAN}{{0,2}}")
 _LINK = re.compile("(?<=,)(?:[为又更且并兼少稍即乃]{1,2}(?=加)|[又再更并兼][用以将]|[以将](?!水))|[少稍]佐以?")
+_TAKEN_ALONE = re.compile(f"(?:{HAN}{{0,5}},)?{HAN}{{0,4}}(?:[煎煮][汤粥服水饮汁]|[服饮]之|送服|[调冲]服)")
 _GOES_ON = re.compile(rf"[。:\n ]{{1,3}}(?:{_CHANGE})|(?:{_CHANGE}|内)[:\n]")
 _BREAK = re.compile(r"[!?:\n]|。(?![克\d])")
 _EXPLAINS = re.compile("[以之者也而则不]")
@@ -162,7 +166,7 @@ class Finder:
             gap = re.sub(r"^[^(]*\)|\([^)]*$", " ", gap)  # one of the two stands in a bracket
         if paragraph.form is Form.LIST and not re.search("[。\n;]", gap):
             return not cues("condition").search(gap) or "," not in gap
-        if _Kind.BASE in (before.kind, term.kind) and not re.search("[加去减合增易换、及并兼同和与]| |^$", gap):
+        if _Kind.BASE in (before.kind, term.kind) and not re.search("[加去减合增易换、及并兼同和与中]| |^$", gap):
             return False
         return _is_bridged(gap)
 
@@ -189,9 +193,10 @@ class Finder:
             start -= len(change[0]) - len(change[1]) * (not base)
             end = self._list_end(self._after_items(end, section.end), is_dosed, section.end)
             return Remedy(start, end, Detail.NAMED, herbs)
-        if not (is_named or is_dosed or len(herbs) > 2 or (len(herbs) == 2 and _is_led_into(lead))):
+        is_taken = _TAKEN_ALONE.match(text, end) and re.search(f"[用以与予投服]{HAN}{{0,2}}$", lead)
+        if not (is_named or is_dosed or is_taken or len(herbs) > 2 or (len(herbs) == 2 and _is_led_into(lead))):
             return None
-        start = self._before_first(opening, start)
+        start = self._before_first(opening, start) if chain[0].kind is _Kind.HERB else start
         end = self._after_items(end, section.end)
         if is_dosed and herbs and not is_named:
             if len(herbs) > 1 and not rest.strip("。 "):
@@ -215,7 +220,7 @@ class Finder:
             return _BY_ROLE[section.role]
         if is_earlier(lead + self.text[start : start + 2], trail):
             return EARLIER
-        if cues("refusal").search(clause[-6:]) or cues("explanation").search(clause or opening) or _QUOTED.search(lead):
+        if cues("refusal").search(clause[-6:]) or (cues("explanation").search(clause or opening) and not THIS_FORMULA.match(self.text, start)) or _QUOTED.search(lead):
             return DISCUSSED
         if cues("condition").search(lead[-16:] if re.search("[加去]", clause[-3:]) else opening[:-4]):
             return CONDITIONAL

@@ -161,7 +161,7 @@ class Outline:
         arrival = cues("arrival").search(self.text, sections[0].start, limit)
         if not arrival or _AGAIN.search(self.text, max(arrival.start() - 4, 0), arrival.start()):
             return remedies
-        return [r._replace(aside=r.aside or EARLIER) if r.end <= arrival.start() else r for r in remedies]
+        return [r._replace(aside=r.aside or EARLIER) if r.end <= arrival.start() and r.detail < Detail.DOSED else r for r in remedies]
 
     def _is_remark(self, remedy: Remedy, reached: int) -> bool:
         start = self.page.paragraph(remedy.start).start
@@ -313,6 +313,8 @@ class Outline:
 def _continues(waiting: Draft, opening: Opening) -> bool:
     """Whether an opening is only the next line of a visit that has no remedy yet."""
     is_bare = not waiting.mentions and waiting.end - waiting.start < _LONGEST_INTRODUCTION
+    if opening.opens is Opens.COMMENTARY:  # before any treatment, it is part of the story
+        return opening.number is None and bool(waiting.mentions) and waiting.cut == waiting.end
     if opening.opens is Opens.DAY:
         return waiting.cut == waiting.end and (waiting.new_patient or is_bare)
     if opening.opens is Opens.VISIT:
