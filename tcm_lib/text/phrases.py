@@ -101,8 +101,8 @@ class Grammar:
                 subjects += [] if found.name in self._synonyms["weak"] else [found]
                 continue
             pairs = self._following(phrase, [*subjects[-3:], found], symptoms)
-            if found.name in self._synonyms["may follow"]:
-                pairs[:0] = self._leading(phrase, floor, found, symptoms)
+            if end == len(phrase) and found.name in self._synonyms["may follow"]:
+                pairs = self._leading(phrase, floor, found, symptoms)
             floor, subjects = pairs[-1].end if pairs else end, []
             if pairs:
                 yield Run(found.name, pairs)
@@ -156,11 +156,14 @@ class Grammar:
         return pairs
 
     def _leading(self, phrase: str, floor: int, subject: Match, symptoms: Names) -> list[Pair]:
-        """Qualities that stand before their subject: 黄稠痰, 薄白苔, 弦细脉."""
+        """Qualities that stand before a subject that ends its phrase: 黄稠痰, 薄白苔, 弦细脉."""
         pairs, start = [], subject.start - phrase.endswith("色", 0, subject.start)
-        while start > floor and phrase[start - 1] in self._synonyms["quality"]:
-            start -= 1
-            (name,) = self._name(subject.name, (), phrase[start], symptoms)
+        qualities = self._synonyms["quality"]
+        while word := max(
+            (word for word in qualities if phrase.endswith(word, floor, start)), key=len, default=""
+        ):
+            start -= len(word)
+            (name,) = self._name(subject.name, (), word, symptoms)
             pairs.append(Pair(start, subject.end, start, name))
         return pairs[::-1]
 

@@ -138,7 +138,7 @@ def _over_names(pairs: list[Pair], hits: list[Match]) -> tuple[list[Pair], list[
     longer = [h for h in hits if h.start <= start < h.end and h.end > end]
     if longer:
         return [], hits
-    inside = [h for h in hits if h.start < end and start < h.end]
+    inside = [h for h in hits if start <= h.start < end]
     return [pair for pair in pairs if pair.name], [hit for hit in hits if hit not in inside]
 
 
@@ -163,6 +163,8 @@ def _beside_names(pairs: list[Pair], hits: list[Match]) -> tuple[list[Pair], lis
         qualities = max(pair.start for pair in pairs) + 1
         hits = [h for h in hits if not (qualities <= h.start < first.end <= h.end <= limit)]
         hits = [h for h in hits if not (qualities <= h.start and h.end < first.end)]  # 手足浮肿
+        if not own[0].denied:  # 白带量少 is no 带下
+            hits = [h for h in hits if h.start != first.start or h.end > first.quality_start]
     return own, hits
 
 
