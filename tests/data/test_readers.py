@@ -5,7 +5,6 @@ import io
 import json
 
 import pytest
-import xlsxwriter
 import xlwt
 
 import tcm_lib as tcm
@@ -26,31 +25,6 @@ def as_text(rows, separator=",", end="\n"):
     text = io.StringIO()
     csv.writer(text, delimiter=separator, lineterminator=end).writerows(rows)
     return text.getvalue()
-
-
-@pytest.fixture
-def save(tmp_path):
-    def saved(content, name="cases.csv", encoding="utf-8"):
-        text = content if isinstance(content, str) else as_text(content)
-        (tmp_path / name).write_bytes(text.encode(encoding))
-        return tmp_path / name
-
-    return saved
-
-
-@pytest.fixture
-def workbook(tmp_path):
-    def saved(sheets, merges=()):
-        with xlsxwriter.Workbook(tmp_path / "cases.xlsx") as book:
-            for name, rows in sheets.items():
-                sheet = book.add_worksheet(name)
-                for cells in merges if name == list(sheets)[-1] else ():
-                    sheet.merge_range(cells, "")
-                for number, row in enumerate(rows):
-                    sheet.write_row(number, 0, row)
-        return tmp_path / "cases.xlsx"
-
-    return saved
 
 
 def assert_usual(cases, doses=True):

@@ -106,6 +106,17 @@ def test_subgroups_pool_rare_values_and_band_numbers():
         counts.subgroups(cases, "中医证型")
 
 
+def test_a_case_with_several_syndromes_counts_under_each():
+    syndromes = ["气虚证、血瘀证"] * 5 + ["气虚证"] * 2 + ["痰湿证、气虚证"]
+    cases = practice_cases(8).assign(证型="", syndrome=syndromes).set_axis([7] * 8)
+    groups = counts.subgroups(cases, counts.syndrome_column(cases))
+    assert {name: len(rows) for name, rows in groups.items()} == {
+        "气虚证": 8,
+        "血瘀证": 5,
+        "其余": 1,
+    }
+
+
 def test_english_labels_are_english_and_distinct():
     words, herbs = Wording("en"), [row["name"] for row in read_table("herbs.csv")]
     assert len({words.name(herb) for herb in herbs}) == len(herbs)

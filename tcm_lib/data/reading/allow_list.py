@@ -34,6 +34,7 @@ _DATE = re.compile(r"\d{4}|\d+[-/.月]\d+[-/.日]")
 _LATIN_NAME = re.compile(r"[A-Z][A-Za-z.]+(?:,? [A-Z][A-Za-z.]*){1,2}")
 _PLACE = re.compile(r".{2,}[省市区县镇乡村路街巷厂局店院校园司行]|.*\d ?[号室栋楼]")
 _MOST_CATEGORIES = 50
+_LONGEST_TERM = 12  # characters
 
 
 class AllowList:
@@ -68,7 +69,8 @@ class AllowList:
 
     def heading(self, column: Column) -> str:
         heading = " ".join(column.heading.split()) or "unnamed"
-        return heading if column.role or self._table.is_prepared else self.masker.cell(heading)
+        is_plain = column.role or self._table.is_prepared
+        return heading if is_plain else self.masker.cell(heading)
 
     def cells(self, column: Column, places: Sequence[int]) -> list[str]:
         """A private column that is kept at all is kept as written. Any other is masked."""
@@ -85,6 +87,8 @@ class AllowList:
         is_plain = role in (*_NUMBERS, *_IDENTIFIERS, "visit") and cell.isascii()
         if is_plain or (role == "staff" and re.fullmatch(r"\D{,4}|[A-Za-z. ]{,30}", cell)):
             return MASK if PRIVATE_NUMBER.search(cell) else cell
+        if role and cell.isalnum() and len(cell) <= _LONGEST_TERM:
+            return self.masker.term(cell)
         return self.masker.cell(cell) if role else self.masker.item(cell)
 
     def _is_private(self, column: Column) -> bool:
@@ -138,7 +142,7 @@ class AllowList:
         found = [*herbs.find(cell), *find_syndromes(cell), *find_treatments(cell)]
         spans = [each[:2] for each in found] + [each[:2] for each in find_symptoms(cell, symptoms)]
         covered = {place for span in spans for place in range(*span)}
-        return len(covered) >= 0.5 * len(re.findall(r"\w", cell)) > 0
+        return len(covered) >= 0.4 * len(re.findall(r"\w", cell)) > 0
 
     def _is_category(self, column: Column, people: dict[int, Hashable]) -> bool:
         """A few short values that many patients share. In a small file, nothing shows that."""

@@ -44,10 +44,13 @@ def detail_columns(
 def _standard(cells: list[str], kind: str, masker: Masker) -> list[str]:
     read, find = _READERS[kind]
 
+    def is_term(name: str) -> bool:
+        return MASK not in name and bool(find(name) or masker.item(name) == name)
+
     def names(cell: str) -> list[str]:
         if len(cell) > _LONGEST_LIST:
             return list(dict.fromkeys(found.name for found in find(cell)))
-        return [name for name in read(masker.cell(cell)) if MASK not in masker.item(name)]
+        return [name for name in read(masker.term(cell)) if is_term(name)]
 
     standard = {cell: LIST_SEPARATOR.join(names(cell)) for cell in set(cells)}
     return [standard[cell] for cell in cells]

@@ -9,7 +9,7 @@ from ahocorasick_rs import AhoCorasick, MatchKind
 
 from tcm_lib.text.name_shapes import DOUBLE_SURNAME, FOREIGN, GIVEN, HAN, PLAIN_SURNAME, SURNAME
 from tcm_lib.text.names import Names, normalise
-from tcm_lib.text.privacy import MASK, anonymise
+from tcm_lib.text.privacy import MASK, PRIVATE_NUMBER, anonymise
 
 _SURELY_A_NAME = re.compile(
     rf"{DOUBLE_SURNAME}{HAN}{{1,2}}|{PLAIN_SURNAME}{GIVEN}{{2}}|{HAN}{{2,6}}[·•]{HAN}{{1,8}}"
@@ -52,10 +52,17 @@ class Masker:
             for starts, ends in map(_edges, self.clinical)
         )
 
+    def term(self, cell: str) -> str:
+        """A clinical term, such as 王氏连朴饮 or 平和质, which may well look like a name."""
+        plain = normalise(cell)
+        is_marked = self._known.find_matches_as_indexes(plain) or PRIVATE_NUMBER.search(plain)
+        return self.text(cell) if is_marked else cell
+
     def _cell(self, cell: str) -> str:
         if len(cell) < 2 or any(cell in names for names in self.clinical):
             return cell
-        return self.text(cell)
+        # Only among Chinese words is a capital letter a sign of a name.
+        return self.term(cell) if cell.isascii() else self.text(cell)
 
     def item(self, written: str) -> str:
         """An item of a list, which may be a bare name."""

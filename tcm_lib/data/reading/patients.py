@@ -87,7 +87,7 @@ class Patients:
         numbers: list[list[str]] = []
         names = []
         for column in self.sources:
-            cells = self._cells(column)
+            cells = [cell * bool(cell.strip("0")) for cell in self._cells(column)]
             if column.role not in self._roles:
                 names.append(cells)
                 continue
@@ -96,7 +96,7 @@ class Patients:
                     f"Excel has rounded numbers under '{column.heading}', so they do not show "
                     "that two rows are one patient's"
                 )
-            if vague := rounded | {cell for cell in set(cells) if "*" in cell or cell == "0"}:
+            if vague := rounded | {cell for cell in set(cells) if "*" in cell}:
                 traits.append([cell * (cell in vague) for cell in cells])
                 cells = [cell * (cell not in vague) for cell in cells]
             if column.role == "registration" and not _recurs(cells):

@@ -67,7 +67,9 @@ class Standardiser:
             written = "\n".join(cell for cell in cells if not CALCULATION.fullmatch(cell))
         findings, ignored, doubtful = parse_symptoms(written, self.symptom_names)
         if not all(found.known for found in findings):
-            findings = [found for found in findings if found.known or self._may_stay(found, row)]
+            findings = [
+                found for found in findings if found.known or self._may_stay(found, written, row)
+            ]
         if doubtful:
             note = (
                 f"it is ambiguous whether {LIST_SEPARATOR.join(doubtful)} is present; not counted"
@@ -109,8 +111,10 @@ class Standardiser:
         for text, count in self._ignored.items():
             report.ignored[masked(text)] += count
 
-    def _may_stay(self, unknown: Symptom, row: int) -> bool:
-        if self.masker.is_private(unknown.written) or self.masker.is_name(unknown.name):
+    def _may_stay(self, unknown: Symptom, cell: str, row: int) -> bool:
+        is_foreign = unknown.written.isascii() and not cell.isascii()
+        masked = (self.masker.text if is_foreign else self.masker.item)(unknown.written)
+        if masked != unknown.written or self.masker.is_name(unknown.name):
             self.account.notes.append((row, PRIVATE_DETAIL))
             return False
         if formula_names(self.formulas).find(unknown.name):  # 麻黄汤证 gives the answer away
@@ -119,7 +123,7 @@ class Standardiser:
         return True
 
     def _read_formula(self, cell: str) -> str:
-        names = _BETWEEN_FORMULAS.split(normalise(self.masker.cell(cell)).strip("[]'\" "))
+        names = _BETWEEN_FORMULAS.split(normalise(self.masker.term(cell)).strip("[]'\" "))
         return "+".join(filter(None, (_MODIFIED.sub("", name.strip("'\"《》")) for name in names)))
 
 

@@ -67,13 +67,18 @@ class TableReader:
         return Part(cases, self.has, detail_columns(table, self.allowed, columns, cases, given))
 
     def _records(self) -> list[Case]:
-        from tcm_lib.data.reading.record_cases import from_cell
+        from tcm_lib.data.reading.record_cases import Cell, from_cells
 
-        cases = []
+        visits = defaultdict(list)
         for (place, *_), patient in zip(self.entries, self.patients.keys, strict=True):
-            row, name = self.table.rows[place], self.given_names[place]
-            cases += from_cell(self.texts[place], self.names, row, place, patient, name)
-        return cases
+            visits[patient, None if patient else place].append(place)
+        cases: list[Case] = []
+        rows, date = self.table.rows, self.chronology.date
+        for (patient, _), written in visits.items():
+            places, _, doubt = self.chronology.order(written)
+            cells = [Cell(self.texts[p], rows[p], p, date(p), self.given_names[p]) for p in places]
+            cases += from_cells(cells, self.names, patient, is_ordered=not doubt)
+        return sorted(cases, key=lambda case: case.place)
 
     def _listed(self) -> list[Case]:
         """Most prescriptions stand alone. Only the others need their patient's visits in order."""

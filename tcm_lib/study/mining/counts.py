@@ -92,7 +92,7 @@ def subgroups(cases: pd.DataFrame, column: str) -> dict[str, pd.DataFrame]:
 
 
 def syndrome_column(cases: pd.DataFrame) -> str:
-    """The heading of the standard syndromes, else of the written ones, else of the diagnosis, else ""."""
+    """The heading of the standard syndromes, else the written ones, else the diagnosis, or ""."""
     patterns = ("^syndrome$", "[证證][型候]|辨[证證]|syndrome", "[诊診][断斷]|病名|diagnosis")
     return next((c for p in patterns for c in cases if re.search(p, c.lower())), "")
 
