@@ -84,6 +84,7 @@ def syndromes_of(text: str, draft: Draft) -> tuple[str, ...]:
 def treatments_of(text: str, draft: Draft) -> tuple[str, ...]:
     entries = _entries(text, draft, Role.TREATMENT)
     names = [name for entry in entries if len(entry) <= _LONGEST_ENTRY for name in read_treatments(entry)]
+    names = [name for name in names if not re.search("[汤丸之剂药]|加[减味]", name) and len(name) < 9]
     if not names:
         end = draft.given[0].start if draft.given else draft.end
         names = [found.name for found in find_treatments(text[draft.cut : end])]

@@ -60,7 +60,7 @@ _PATIENT = "|".join(
 )
 _NUMBERED_VISIT = rf"[【\[(]?(?:第?(?P<number>{NUMBER}|[初首])次?|[复覆再次又]) ?诊(?![其得脉之视断查方])"
 _VISIT = (
-    rf"(?:{_DAY})?[ ,:(]?{_NUMBERED_VISIT}|(?:[复覆接转]方|[又复覆])(?![^:,。( \n])"
+    rf"(?:{_DAY})?[ ,:(]?{_NUMBERED_VISIT}|{_DAY}诊(?![得其])|(?:[复覆接转]方|[又复覆])(?![^:,。( \n])"
     rf"|又 ?(?:{_DAY}|{NUMBER}诊)"
 )
 _COMMENTARY = rf"{HAN}{{1,3}}(?:按|注|评|批)[: ]|按,|{PLAIN_SURNAME}{HAN}{{1,2}}曰|{HAN}{{2,4}}曰:"
@@ -75,7 +75,7 @@ _OPENINGS = [
 # Inside a paragraph only the surest marks count.
 _VISIT_WITHIN = re.compile(
     rf"(?:(?<=[。 ;)])(?:{DATE})?[ ,]?|(?=[【\[]|{NUMBER}诊(?:[:(]|{DATE}))(?<![\d一二三四五六七八九十日]))"
-    rf"{_NUMBERED_VISIT}(?![后时])"
+    rf"{_NUMBERED_VISIT}(?![后时])|(?<=。)(?:{DATE})诊[:,]"
 )
 
 

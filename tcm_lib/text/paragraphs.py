@@ -40,7 +40,7 @@ _BARE_TITLE = re.compile(rf"{TITLE_NUMBER.pattern}(?:{HAN}|[ 、]){{1,20}}|(?:{H
 _ASIDE = re.compile(r"\([^()]*(?:\)|$)|^[^(]*\)")
 _PADDED = re.compile(f"(?<!{HAN}){HAN} {{1,4}}{HAN}(?!{HAN})")
 _NOT_A_WORD = re.compile(r"[\W\d]+")
-_LABELLED_LIST = re.compile(r"[又复](?:[ :]|$)|\w{1,3}[诊日][ :]")
+_LABELLED_LIST = re.compile(r"[又复](?:[ :]|$)|\w{1,3}[诊日][ :]|\w{1,2}方:")
 _APART = ("external", "explanation", "condition", "further")  # from the list above them
 _SENTENCE_ENDS = "。!?:/”"
 _CANNOT_START = ",。、;:()?!”》"
@@ -165,7 +165,7 @@ def _runs_on(lines: list[_Line], index: int, width: float, so_far: Paragraph, in
     ended = before.text[-1] in _SENTENCE_ENDS or (before.form is Form.PROSE and before.text.endswith("。)"))
     after_list = so_far.form is Form.LIST or (before.form is Form.LIST and not re.search("[,、]", before.text))
     is_full = _SHORTEST_WRAPPED <= len(before.text) <= _LONGEST_WRAPPED
-    if label_at(line.text):
+    if label_at(line.text) or _LABELLED_LIST.match(line.text) and before.form is Form.LIST:
         return False
     if opening := opening_at(line.text, 0) if line.form is Form.PROSE or _LABELLED_LIST.match(line.text) else None:
         is_sure = opening.opens is Opens.CASE or opening.number or re.match(r".{0,12}[男女岁诊:]", line.text)

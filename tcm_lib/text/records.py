@@ -152,7 +152,7 @@ class _Reader:
         )
 
     def unused(self) -> list[Unused]:
-        for start, end, _, herbs, reason in self.outline.aside:
+        for start, end, _, herbs, reason, _ in self.outline.aside:
             self._accounted.append((start, end))
             self._unused += [(start, herb, reason) for herb in herbs]
         entries = sorted([*self._unused, *self._strays()], key=lambda entry: entry[0])
@@ -173,9 +173,10 @@ class _Reader:
         """The herbs written out, or else those of the formula or earlier visit referred to."""
         if not draft.given:
             return Composition([], NO_PRESCRIPTION)
-        start = position = draft.given[0].start
+        parts = [draft.given[0].spelt] if draft.given[0].spelt else draft.given
+        start = position = parts[0].start
         written = ""
-        for part in draft.given:  # what stands between the parts is no herb
+        for part in parts:  # what stands between the parts is no herb
             written += "，" * (part.start - position) + self.finder.written(part)
             position = part.end
         visits = self.patient.visits
@@ -189,7 +190,7 @@ class _Reader:
         first = read.ingredients[0] if read.ingredients else None
         if first and not first.known and written[first.end :].lstrip("。 ")[:1] in ("加", "去", "合"):
             read = read._replace(problem=f"the herbs of {first.herb} are not known")
-        problem = self._masked(read.problem) or ("" if read.ingredients else NO_PRESCRIPTION)
+        problem = read.problem or ("" if read.ingredients else NO_PRESCRIPTION)
         left = [(one, f"its visit is left out: {problem}") for one in read.ingredients if problem]
         for one, reason in [*read.set_aside, *left]:
             if one.end > one.start:
@@ -214,7 +215,8 @@ class _Reader:
     def _formula(self, draft: Draft, read: Composition) -> str:
         """A formula that is mentioned may not be the one prescribed, so the herbs must agree."""
         given = {_unprocessed(name) for herb in read.herbs for name in self.herbs.candidates(herb)}
-        treatment = self.page.text[draft.cut : draft.given[0].start]
+        first = draft.given[0]
+        treatment = self.page.text[draft.cut : first.end if first.spelt else first.start]
         mentioned = dict.fromkeys(found.name for found in self.finder.formulas.find(treatment))
         followed = [name for name in read.formula.split("+") if name in self.formulas] or [
             name for name in mentioned if _agrees(self.formulas.get(name, ()), given)

@@ -33,6 +33,7 @@ class Remedy(NamedTuple):
     detail: Detail
     herbs: tuple[str, ...]  # as far as the dictionary knows them
     aside: str = ""  # why it was not given at this visit
+    spelt: "Remedy | None" = None  # the list that gives a named formula's herbs further on
 
 
 class _Kind(Enum):
@@ -77,7 +78,7 @@ _ASIDE = re.compile(r"\([^()\n]{0,60}\)")
 _CHANGE = "[再另更仍并]?(?:[加去减合增易换改倍除](?:[入用去为至]|重|量)?)|重用"
 _OPENS_A_CHANGE = re.compile("[再另更仍]?(?:加(?![味减])|去|减(?!味))")
 _UNKNOWN_BASE = re.compile(
-    rf"((?:(?![用以与予投服宜拟仿加去]){HAN}){{0,8}})(?:加(?![重剧甚之减味])|去(?![皮心]))(?:{HAN}|、){{0,5}}$"
+    rf"((?:(?![用以与予投服宜拟仿加去]){HAN}){{0,8}})(?:加(?![重剧甚之减味])|去(?![皮心白]))(?:{HAN}|、){{0,5}}$"
 )
 _NO_BASE = re.compile("^.?$|[者甚则时多少痛重后剂帖再另更仍可酌]$")
 _PLAIN_CLAUSE = re.compile(rf"(?<=,)(?:(?![加去减易换者]){HAN})*[之煎服色用末丸](?:(?![加去]){HAN})*(?=,)")
@@ -86,6 +87,8 @@ _MORE_ITEMS = re.compile(rf"(?:(?:、|,?再?(?:加(?![重剧甚减味])|去(?![�
 _ONLY_ITEMS = re.compile(rf"{_MORE_ITEMS.pattern}(?:、|,?[加去合]){HAN}{{0,2}}")
 _LINK = re.compile("(?<=,)(?:[为又更且并兼少稍即乃]{1,2}(?=加)|[又再更并兼][用以将]|[以将](?!水))|[少稍]佐以?")
 _TAKEN_ALONE = re.compile(f"(?:{HAN}{{0,5}},)?{HAN}{{0,4}}(?:[煎煮][汤粥服水饮汁]|[服饮]之|送服|[调冲]服)")
+_ITEMS_BEFORE = re.compile(rf"(?:(?:\({HAN}{{1,3}}\))?(?:(?![用以与予投服加去如佐]){HAN}){{1,3}}(?:\({HAN}{{1,3}}\))?、)+{HAN}?$")
+_HEADING = re.compile(rf"(?![前上原]){HAN}{{0,6}}方(?:用|如下)?:\s?")
 _GOES_ON = re.compile(rf"[。:\n ]{{1,3}}(?:{_CHANGE})|(?:{_CHANGE}|内)[:\n]")
 _BREAK = re.compile(r"[!?:\n]|。(?![克\d])")
 _EXPLAINS = re.compile("[以之者也而则不]")
@@ -175,8 +178,12 @@ class Finder:
         opening = max(paragraph.start, section.body, reached)
         start, end = chain[0].start, self._after_dose(chain[-1].end, section.end)
         herbs = tuple(dict.fromkeys(term.name for term in chain if term.kind is _Kind.HERB))
+        if chain[0].kind is _Kind.HERB and (items := _ITEMS_BEFORE.search(text, max(opening, start - 120), start)):
+            start = items.start()
+        if heading := _HEADING.match(text, opening, start):
+            opening = heading.end()
         lead = text[opening:start]
-        labelled = section.role is Role.PRESCRIPTION and not text[section.body : opening].strip()
+        labelled = bool(heading) or (section.role is Role.PRESCRIPTION and not text[section.body : opening].strip())
         leads = len(lead) < _REACH and not re.search("[,。:;]|[用以与予投服宜拟]", _bare(lead))
         is_first = leads and (labelled or opening == paragraph.start)
         is_dosed = self._has_dose(start, end)
@@ -194,7 +201,7 @@ class Finder:
             end = self._list_end(self._after_items(end, section.end), is_dosed, section.end)
             return Remedy(start, end, Detail.NAMED, herbs)
         is_taken = _TAKEN_ALONE.match(text, end) and re.search(f"[用以与予投服]{HAN}{{0,2}}$", lead)
-        if not (is_named or is_dosed or is_taken or len(herbs) > 2 or (len(herbs) == 2 and _is_led_into(lead))):
+        if not (is_named or is_dosed or is_taken or len(herbs) > 2 or text.count("、", start, self._after_items(end, section.end)) > 2 or (len(herbs) == 2 and _is_led_into(lead))):
             return None
         start = self._before_first(opening, start) if chain[0].kind is _Kind.HERB else start
         end = self._after_items(end, section.end)
@@ -205,18 +212,18 @@ class Finder:
         return Remedy(start, end, Detail.NAMED if is_named else Detail.IN_PROSE, herbs)
 
     def _why_aside(self, remedy: Remedy, section: Section, reached: int) -> str:
-        start, end, detail, herbs, _ = remedy
+        start, end, detail, herbs, *_ = remedy
         lead = re.split("[。\n!?]", self.text[max(reached, section.body, start - _REACH) : start])[-1]
         trail = re.split("[\n!?]", self.text[end : min(end + _REACH, section.end)])[0]
         clause, sentence = re.split("[,;]", lead)[-1], trail.lstrip("。").partition("。")[0]
         opening = clause + self.text[start : start + 6]
         if section.role is Role.EXTERNAL or cues("external").search(opening):
             return EXTERNAL
-        if cues("external").search(sentence) and not re.search("另|外[用以]|并|兼|再", sentence):
+        if cues("external").search(sentence) and not re.search("另|外[用以]|外.[^,。]{2}|并|兼|再|^[敷搽贴洗用]", sentence):
             return EXTERNAL
         if detail is Detail.SET_OUT and not cues("condition").match(opening):
             return DISCUSSED if cues("explanation").match(opening) else ""
-        if section.role in _BY_ROLE and not _AUTHOR.search(lead):
+        if section.role in _BY_ROLE and not (section.role is Role.HISTORY and _AUTHOR.search(lead)):
             return _BY_ROLE[section.role]
         if is_earlier(lead + self.text[start : start + 2], trail):
             return EARLIER
@@ -224,7 +231,7 @@ class Finder:
             return DISCUSSED
         if cues("condition").search(lead[-16:] if re.search("[加去]", clause[-3:]) else opening[:-4]):
             return CONDITIONAL
-        is_given = detail >= Detail.DOSED or section.role is Role.PRESCRIPTION or not clause.strip()
+        is_given = detail >= Detail.DOSED or section.role is Role.PRESCRIPTION or len(herbs) > 4 or not clause.strip(" ”:")
         is_given = is_given or _is_led_into(clause) or bool(cues("role").search(self.text, start, end + 3)) or bool(_AUTHOR.search(clause)) or bool(cues("given").search(self.text[end - 2 : end + 6]))
         is_given = is_given or bool(_REFERENCE.match(self.text, start) and herbs) or bool(herbs and detail is Detail.NAMED)
         is_generic = cues("generic").search(lead) and detail is not Detail.DOSED and not _AUTHOR.search(clause)
@@ -251,7 +258,7 @@ class Finder:
         return min(end, limit)
 
     def _before_first(self, opening: int, start: int) -> int:
-        """Back over the first name's processing, and over unknown herbs listed before it."""
+        """Back over the first name's processing."""
         lead = self.text[max(opening, start - 24) : start]
         found = _lead().search(lead)
         return start - len(found[0]) if found else start
@@ -278,7 +285,7 @@ class Finder:
 _PHYSICIAN = re.compile(f"(?<![中就求延请行国名])医{HAN}{{0,3}}[用以与投进]")
 _QUOTED = re.compile("(?:》|经|仲景|仲师|古人|[书论匮])(?:有?[云曰谓]|所谓)[^;]{0,30}$")
 _AUTHOR = re.compile("[余予愚我仆][^医,]{0,3}[用以投与疏拟改]|(?:遂|乃|因|急|爰|今)[改为]?[用以投与予疏拟]|为[疏拟立]")
-_UNDOSED_REST = re.compile(rf"(?:[ 、]*(?!{HAN}{{0,6}}[法为蜜糊泛]丸){HAN}{{1,7}}(?:{_ASIDE.pattern})?){{1,4}}?(?=。?$)", re.MULTILINE)
+_UNDOSED_REST = re.compile(rf"(?:[ 、]*(?!{HAN}{{0,6}}(?:[法为蜜糊泛胶肉汤]丸|[服熬煎外])){HAN}{{1,7}}(?:{_ASIDE.pattern})?){{1,4}}?(?=。?$)", re.MULTILINE)
 _DOSED_STRANGER = re.compile(
     rf"[ ,、;]*(?![以用]?水|[煎煮每分共日上右服连清蜜为研开])(?:{HAN} ?){{1,8}}(?:{_ASIDE.pattern})?(?:\([^()\n]{{0,16}})?"
 )
@@ -286,7 +293,7 @@ _DOSED_STRANGER = re.compile(
 
 def is_earlier(lead: str, trail: str) -> bool:
     """Whether the words around a treatment make it another physician's, or an earlier visit's."""
-    clause = re.split("[,;:]", lead)[-1]
+    clause = re.split("[,;:](?=.{4})", lead)[-1]
     if _PHYSICIAN.search(clause) or cues("other physician").search(clause) or cues("earlier").search(clause):
         return True
     if _AUTHOR.search(clause):
@@ -343,7 +350,7 @@ def _tail() -> re.Pattern[str]:
 @cache
 def _lead() -> re.Pattern[str]:
     prefixes = f"(?:{any_of(words.PROCESSING, words.GRADES)}){{0,3}}"
-    return re.compile(rf"(?:(?:[加去]|(?<=[用以与予投])(?:(?![用以与予投]){HAN}){{1,4}}、(?:{HAN}{{1,4}}、){{0,3}})?{prefixes})$")
+    return re.compile(rf"[加去]?{prefixes}$")
 
 
 def _bare(text: str) -> str:

@@ -9,7 +9,7 @@ from tcm_lib.text.mentions import Mention, find_symptoms
 from tcm_lib.text.names import Names
 from tcm_lib.text.openings import Opening, Opens, is_label, opening_at, visits_within
 from tcm_lib.text.paragraphs import TITLE_NUMBER, Form, Page
-from tcm_lib.text.record_words import cues
+from tcm_lib.text.record_words import NUMBER, cues
 from tcm_lib.text.remedies import CONDITIONAL, DISCUSSED, EARLIER, EXTERNAL, Detail, Finder, Remedy, is_earlier
 from tcm_lib.text.sections import Role, Section, find_sections
 from tcm_lib.text.treatment import CLAUSE, TREATS, is_statement
@@ -20,6 +20,9 @@ _ONLY_A_HEADING = re.compile("[^,。\n]{1,30}(?<![男女岁])")
 _TAKEN = re.compile("[剂帖服](?:后|而|,)")
 _AGAIN = re.compile("[再复又]|[次翌明越][日早晨]")
 _REMARKS = "此是按上方"  # how a paragraph about the prescription begins
+_MOST_FORMULAS = 12  # in one story
+_WAS_TAKEN = re.compile(f"{NUMBER}余?[剂帖贴服]|[煎]服|服[之后]")
+_EXAMINES = (Role.COMPLAINT, Role.DIAGNOSIS, Role.SYNDROME, Role.TESTS)
 _SHORTEST_ACCOUNT = 24
 _LEAD_IN = re.compile(r"(?<=[,。;\n])[^,。;\n]{0,9}[用以与予投方加服]:?\(?$")
 _LONGEST_INTRODUCTION = 200
@@ -154,7 +157,12 @@ class Outline:
 
     def _remedies(self, sections: list[Section], is_first_visit: bool) -> list[Remedy]:
         """In a story, whatever was given before its author saw the patient was another's."""
-        remedies = list(self.finder.remedies(sections))
+        remedies = self._with_spellings(list(self.finder.remedies(sections)))
+        labelled = next((s.start for s in sections if s.role is Role.PRESCRIPTION), 0)
+        remedies = [
+            r._replace(aside=r.aside or EARLIER) if r.end < labelled and _role_at(sections, r.start) in _EXAMINES and r.detail is not Detail.SET_OUT else r
+            for r in remedies
+        ]
         if not (is_first_visit and len(remedies) > 1):
             return remedies
         limit = min(self.page.paragraph(remedies[0].start).end, remedies[-1].start)
@@ -162,6 +170,25 @@ class Outline:
         if not arrival or _AGAIN.search(self.text, max(arrival.start() - 4, 0), arrival.start()):
             return remedies
         return [r._replace(aside=r.aside or EARLIER) if r.end <= arrival.start() and r.detail < Detail.DOSED else r for r in remedies]
+
+    def _with_spellings(self, remedies: list[Remedy]) -> list[Remedy]:
+        """A story may name a formula and give its herbs at the end, under that name or after 即."""
+        kept: list[Remedy] = []
+        for remedy in remedies:
+            heading = kept[-1] if kept and not kept[-1].herbs and remedy.start - kept[-1].end < 4 else None
+            start = heading.start if heading else remedy.start
+            named = [
+                place
+                for place, earlier in enumerate(kept[-_MOST_FORMULAS:], max(len(kept) - _MOST_FORMULAS, 0))
+                if earlier.start < start and not earlier.herbs and not earlier.aside
+                if self.text[start - 1] == "即" or (self.text[start - 1] == "\n" and self.text.startswith(self.text[earlier.start : earlier.end][:3], start))
+            ]
+            if named and remedy.detail >= Detail.DOSED and not remedy.aside:
+                kept[named[-1]] = kept[named[-1]]._replace(spelt=remedy, herbs=remedy.herbs)
+                del kept[len(kept) - bool(heading) :]
+            else:
+                kept.append(remedy)
+        return kept
 
     def _is_remark(self, remedy: Remedy, reached: int) -> bool:
         start = self.page.paragraph(remedy.start).start
@@ -184,6 +211,9 @@ class Outline:
         start = self._account_start(reached, remedy.start, sections, bool(remedies))
         if start is None or (_is_direction(text, start) and remedy.start - start < _SHORTEST_ACCOUNT):
             return None
+        if remedies and _role_at(sections, remedies[-1].start) is Role.TREATMENT and remedies[-1].detail < Detail.DOSED:
+            if any(s.role is Role.PRESCRIPTION and s.end > remedy.start for s in sections):
+                return None  # the plan names what its prescription then spells out
         new_paragraph = text[start - 1] == "\n"
         if is_set_out and remedies and max(r.detail for r in remedies) < Detail.DOSED:
             # A list that is set out answers its whole paragraph, whatever else that names.
@@ -270,14 +300,21 @@ class Outline:
         if not remedies:
             return []
         whole = [remedy for remedy in remedies if not self.finder.is_change(remedy)] or remedies
+        if all(remedy.detail is not Detail.SET_OUT for remedy in whole):
+            # What follows once the first has been taken is a later prescription.
+            taken = _WAS_TAKEN.search(self.text, whole[0].end, whole[-1].end)
+            whole = [r for r in whole if not taken or r.start < taken.start() or r.detail is Detail.DOSED]
+        if len(whole[0].herbs) > 2 or whole[0].detail is Detail.NAMED:  # one or two herbs only add to it
+            whole = [r for r in whole if r is whole[0] or len(r.herbs) > 2 or r.detail in (Detail.NAMED, Detail.SET_OUT)]
         best = max(whole, key=lambda remedy: (remedy.detail, remedy.detail is Detail.NAMED and bool(remedy.herbs)))
         parts = [best]
         for remedy in remedies[remedies.index(best) + 1 :]:
             gap = self.text[parts[-1].end : remedy.start + 2]
             is_labelled = any(parts[-1].end <= s.start < remedy.start and s.role for s in sections)
-            is_added = len(gap) < 6 or re.search(r"(?:[另加引兼]|先[用以])[^,。]{0,6}$", gap)
+            is_added = len(gap) < (12 if remedy.detail is best.detail is Detail.DOSED else 6) or re.search(r"(?:[另加引兼]|先[用以])[^,。]{0,6}$", gap)
             is_added = is_added and (remedy.detail >= Detail.DOSED or "加" in gap or "另" in gap)
-            is_added = is_added or self.finder.is_change(remedy)
+            is_adjunct = remedy.detail is Detail.DOSED and remedy not in whole and not re.search("[。\n]", gap)
+            is_added = is_added or is_adjunct or self.finder.is_change(remedy)
             is_rival = remedy.detail is best.detail is Detail.SET_OUT and "。" in gap and len(remedy.herbs) > 4
             if is_labelled or is_rival or cues("further").search(self.text, parts[-1].end, remedy.start + 4):
                 break
