@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from tcm_lib.text.doses import find_doses
 from tcm_lib.text.herb_phrases import plain_ingredients
 from tcm_lib.text.herb_tokens import BRACKET
-from tcm_lib.text.herb_words import CONTRACTIONS, HAN, HANDLING, LOST, PROCESSING
+from tcm_lib.text.herb_words import CONTRACTIONS, HAN, HANDLING, LOST, PROCESSING, SHORT, WORDS
 from tcm_lib.text.names import Names
 
 _LETTER = "A-Za-zÀ-ǜ"
@@ -28,6 +28,7 @@ PIECE = re.compile(
 )
 _ITEM_NUMBER = re.compile(rf"(?<![\w.])\(?(\d\d?)[.、)] ?(?={HAN})")
 _WORD = re.compile(f"{HAN}+")
+_TRAILING = HANDLING | (PROCESSING - WORDS["leading"]) | set(SHORT)
 _MOST_PARTS, _LONGEST_RUN = 4, 60
 
 Span = tuple[int, int]
@@ -77,27 +78,32 @@ class _Mender:
             return {}
         if whole.endswith(left):
             return {end - len(left): whole[:2]}
-        return {end - 1: whole[-2:]} if self.plain[end : end + 1] in " \n" else {}
+        if self.plain[end : end + 1] not in " \n":
+            return {}
+        rest = _WORD.match(self.plain, end + 1)  # the name may go on: 黄 皮
+        if rest and not self._is_whole(rest[0]) and whole + rest[0] in self.herbs:
+            return {end: whole[-1]}
+        return {end - 1: whole[-2:]}
 
     def _words(self) -> list[Span]:
         spans = [word.span() for word in _WORD.finditer(self.plain)]
         words: list[Span] = []
         for span, following in zip(spans, [*spans[1:], (0, 0)], strict=False):
             words.append(span)
-            gap = self.plain[words[-2][1] : span[0]] if len(words) > 1 else ","
-            if gap.strip() not in ("", "、") or all(
-                self._is_whole(self._text(s)) for s in words[-2:]
-            ):
-                continue
-            while count := next(
-                (n for n in range(2, _MOST_PARTS + 1) if self._belong(words[-n:], n, following)), 0
-            ):
+            while count := self._parts_of_the_last(words, following):
                 words[-count:] = [(words[-count][0], span[1])]
         return words
 
-    def _belong(self, parts: list[Span], count: int, following: Span) -> bool:
+    def _parts_of_the_last(self, words: list[Span], following: Span) -> int:
+        """How many of the last words are one, or 0 if the last stands alone."""
+        if len(words) < 2 or self.plain[words[-2][1] : words[-1][0]].strip() not in ("", "、"):
+            return 0
+        counts = range(2, min(len(words), _MOST_PARTS) + 1)
+        return next((n for n in counts if self._belong(words[-n:], following)), 0)
+
+    def _belong(self, parts: list[Span], following: Span) -> bool:
         """Whether these neighbouring words are one."""
-        if len(parts) < count or parts[-1][1] - parts[0][0] > _LONGEST_RUN:
+        if parts[-1][1] - parts[0][0] > _LONGEST_RUN:
             return False
         gap = "".join(self.plain[a[1] : b[0]] for a, b in zip(parts, parts[1:], strict=False))
         left, *middle, right = map(self._text, parts)
@@ -112,7 +118,7 @@ class _Mender:
                 return False
         elif len(right) > 1 and "\n" not in gap and self._is_note(parts[0]):
             return False
-        if right in LOST and count == 2 and LOST[right][0].endswith(right):  # 黑 豆皮
+        if right in LOST and not middle and LOST[right][0].endswith(right):  # 黑 豆皮
             right = LOST[right][0]
         joined = "".join([left, *middle, right])
         if not (found := plain_ingredients(joined, self.herbs)):
@@ -123,7 +129,7 @@ class _Mender:
     def _is_note(self, span: Span) -> bool:
         """In 甘草 炙 茯苓, the processing is that of the herb before it."""
         word, before = self._text(span), self.plain[max(0, span[0] - 4) : span[0]]
-        return (word in PROCESSING or word in HANDLING) and bool(re.search(r"[\w)]\s+$", before))
+        return word in _TRAILING and bool(re.search(r"[\w)]\s+$", before))
 
     def _is_whole(self, word: str) -> bool:
         return plain_ingredients(word, self.herbs) is not None
