@@ -60,10 +60,13 @@ _SENTENCE = re.compile(
 _NUMBERING = r"(?<![\dA-Za-z.])\(?\d{1,2}[.)](?=\s?[^\W\d])"
 _LATIN = r"A-Za-z\u00c0-\u024f"
 _PHRASE = re.compile(
-    rf"""{_NUMBERING} | (?:\b|(?<=\())(?P<mark>[-+])+(?=\))
-    | (?P<phrase>(?: [\u3400-\u9fff]+ | (?!{_NUMBERING})
-                     (?: [^\s,、/|\[\]{{}}"“”‘’【】():+'.] | (?<=[{_LATIN}])'(?=[a-z]) | \.(?=\d)
-                       | (?<=[{_LATIN}\d])[ ]+(?=[{_LATIN}\d]) ) ){{1,200}})""",
+    rf"""{_NUMBERING}  # which belongs to no phrase
+    | (?<=\()(?P<mark>[-+]+)(?=\))
+    | (?P<phrase>(?: [\u3400-\u9fff{_LATIN}]{{1,12}}
+                   | (?!{_NUMBERING}) [^\s,、/|\[\]{{}}"“”‘’【】():+'.]
+                   | (?<=[{_LATIN}])'(?=[a-z]) | \.(?=\d)  # can't, 38.5
+                   | (?<=[{_LATIN}\d])[ ]+(?=[{_LATIN}\d])  # only Chinese pauses at a space
+                 ){{1,60}})""",
     re.VERBOSE,
 )
 _NOT_A_PLAIN_LIST = re.compile(r"[及或]|\bn?or\b|[\u3400-\u9fff)],|,\s?[\u3400-\u9fff]")
@@ -132,11 +135,9 @@ def _returns_to_the_present(tokens: list[Token]) -> bool:
 def _without_vague(judged: list[Judged]) -> list[Judged]:
     """Pain or swelling without a place counts only if the text names none with a place."""
     names = {one.finding.name for one in judged}
-    for vague, character in _VAGUE.items():
-        if vague in names and any(character in name for name in names - {vague}):
-            judged = [one for one in judged if one.finding.name != vague or _is_listed(one.finding)]
+    for vague in names.intersection(_VAGUE):
+        if any(_VAGUE[vague] in name for name in names - {vague}):
+            for index, one in enumerate(judged):
+                if one.finding.name == vague != one.finding.written:
+                    judged[index] = one._replace(finding=Finding(0, 0, "", one.finding.written))
     return judged
-
-
-def _is_listed(found: Finding) -> bool:
-    return found.written == found.name

@@ -158,10 +158,8 @@ class Grammar:
     def _leading(self, phrase: str, floor: int, subject: Match, symptoms: Names) -> list[Pair]:
         """Qualities that stand before a subject that ends its phrase: 黄稠痰, 薄白苔, 弦细脉."""
         pairs, start = [], subject.start - phrase.endswith("色", 0, subject.start)
-        qualities = self._synonyms["quality"]
-        while word := max(
-            (word for word in qualities if phrase.endswith(word, floor, start)), key=len, default=""
-        ):
+        is_quality = self._synonyms["quality"].__contains__
+        while word := next(filter(is_quality, _endings(phrase[floor:start])), ""):
             start -= len(word)
             (name,) = self._name(subject.name, (), word, symptoms)
             pairs.append(Pair(start, subject.end, start, name))
@@ -180,6 +178,10 @@ class Grammar:
 
         parts = self._synonyms["subjects"].get(subject, [subject])  # 二便 is two subjects
         return list(filter(None, map(name_of, places))) or list(map(name_of, parts))
+
+
+def _endings(text: str) -> tuple[str, ...]:
+    return text[-2:], text[-1:]
 
 
 @cache

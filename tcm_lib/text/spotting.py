@@ -87,6 +87,8 @@ def _chinese(phrase: str, symptoms: Names) -> tuple[list[Finding], str]:
                 pairs, hits = _over_names(pairs, hits)
                 text = _blanked(text, start, end)
             paired += pairs
+    if phrase.endswith(_SIGNS):
+        last_subject = phrase[-1]  # 诊其脉，细而数
     if name := symptoms.exactly(phrase.lower()):
         return [Finding(0, len(phrase), name, phrase, sign=name.startswith(_SIGNS))], last_subject
     found = [Match(pair.start, pair.end, pair.name) for pair in paired]
@@ -145,7 +147,7 @@ def _over_names(pairs: list[Pair], hits: list[Match]) -> tuple[list[Pair], list[
 def _beside_names(pairs: list[Pair], hits: list[Match]) -> tuple[list[Pair], list[Match]]:
     """The pairs that add to the dictionary's matches, and the matches that they leave."""
     first = pairs[0]
-    if len(pairs) == 1 and (not first.name or (first.start, first.end, first.name) in hits):
+    if any(hit.start <= first.start and pairs[-1].end <= hit.end for hit in hits):
         return [], hits
     # In 腹痛发热 the second quality belongs to a name of its own.
     later = (hit.start for hit in hits if hit.start >= first.end and hit.end - hit.start > 1)
@@ -159,13 +161,17 @@ def _beside_names(pairs: list[Pair], hits: list[Match]) -> tuple[list[Pair], lis
         # The last character of 恶心 is no body part.
         and not any(hit.start < pair.start < hit.end < pair.end for hit in hits)
     ]
-    if own:  # In 胁肋胀满 the bare 胀满 is the ribs', not the belly's.
-        qualities = max(pair.start for pair in pairs) + 1
-        hits = [h for h in hits if not (qualities <= h.start < first.end <= h.end <= limit)]
-        hits = [h for h in hits if not (qualities <= h.start and h.end < first.end)]  # 手足浮肿
-        if not own[0].denied:  # 白带量少 is no 带下
-            hits = [h for h in hits if h.start != first.start or h.end > first.quality_start]
-    return own, hits
+    if not own:
+        return own, hits
+    last_subject = max(pair.start for pair in pairs)
+    return own, [
+        hit
+        for hit in hits
+        # In 胁肋胀满 the bare 胀满 is the ribs', not the belly's.
+        if not (last_subject < hit.start < first.end and hit.end <= limit)
+        # In 白带量少 the first word is only the subject.
+        and (own[0].denied or hit.start != first.start or hit.end > first.quality_start)
+    ]
 
 
 def _stands_apart(phrase: str, hit: Match, others: list[Match]) -> bool:
@@ -187,9 +193,9 @@ def _foreign(phrase: str, symptoms: Names) -> Iterator[Finding]:
     words = list(re.finditer(r"\S+", phrase))
     end = 0
     for index, first in enumerate(words):
-        for last in (
-            reversed(words[index : index + _LONGEST_FOREIGN]) if first.start() >= end else ()
-        ):
+        if first.start() < end:
+            continue
+        for last in reversed(words[index : index + _LONGEST_FOREIGN]):
             if name := symptoms.standard(written := phrase[first.start() : last.end()]):
                 yield Finding(first.start(), end := last.end(), name, written)
                 break

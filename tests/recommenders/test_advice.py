@@ -51,6 +51,23 @@ def test_matching(written, used):
     ] == used.split()
 
 
+def test_a_symptom_that_the_model_lacks_falls_back_on_a_broader_one():
+    readings = Matcher(["麻木", "头痛"]).read("手指麻木，头痛，曾经咳嗽")
+    assert readings == [
+        ("手指麻木", "broadened", "麻木"),
+        ("头痛", "used", "头痛"),
+        ("咳嗽", "past", ""),
+    ]
+    assert Matcher(["指麻"]).own_name("麻木", []) == ""
+
+
+def test_english_no_sweating_is_a_symptom_of_its_own():
+    assert [r.name for r in Matcher(["无汗", "恶寒"]).read("no sweating, chills")] == [
+        "无汗",
+        "恶寒",
+    ]
+
+
 def test_a_typed_compound_is_split_for_a_model_of_its_parts():
     assert [r.name for r in Matcher(["恶寒", "发热"]).read(["恶寒发热"])] == ["恶寒", "发热"]
 
