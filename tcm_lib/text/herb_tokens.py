@@ -103,7 +103,7 @@ _CUES = [
 BRACKET = r"\((?:[^()'\"]|\([^()]{0,80}\)){0,200}\)|(?<=\w)\[[^\[\]'\"]{0,80}\]"
 _PATTERNS = [(Kind.BRACKET, 0, re.compile(BRACKET)), (Kind.FILLER, 8, re.compile(r"[^\w()]|_"))]
 _DAY = rf"{DATE}|\d\d?月\d\d?|\d\d?[/.\-]\d\d?"
-_REFERENCE = re.compile(
+REFERENCE = re.compile(
     rf"(?:[同照守宗按]?(?:(?P<date>{_DAY})[日号]?(?:[初复一二三四五六七八九]诊)?"
     r"|第?(?P<number>[\d一二三四五六七八九十]{1,3})次?诊|(?P<first>[初首]诊))时?[之的]?[处原药]?方"
     rf"|[同照](?:(?P<same_date>{_DAY})|(?P<same_number>[\d一二三四五六七八九十]{{1,3}})诊|(?P<same_first>[初首]诊))"
@@ -232,7 +232,7 @@ def _doses(text: str) -> Iterator[tuple[float, Token]]:
 
 def _references(text: str) -> Iterator[tuple[float, Token]]:
     """The target is a date, a visit's number, or None for the previous visit."""
-    for found in _REFERENCE.finditer(text):
+    for found in REFERENCE.finditer(text):
         group = found.lastgroup or ""
         target: object = 1 if group.endswith("first") else None
         if group.endswith("date"):

@@ -8,11 +8,11 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from tcm_lib.text import herb_words as words
-from tcm_lib.text.dates import DATE
 from tcm_lib.text.doses import find_doses
 from tcm_lib.text.names import Names
 from tcm_lib.text.paragraphs import Form, Page, find_herbs
 from tcm_lib.text.phrases import any_of
+from tcm_lib.text.herb_tokens import REFERENCE
 from tcm_lib.text.herb_words import HAN
 from tcm_lib.text.record_words import NUMBER, cues
 from tcm_lib.text.sections import Role, Section
@@ -61,11 +61,8 @@ _BY_ROLE = {
 }
 # 此方 is the patient's last prescription, or else the formula that the chapter is about.
 THIS_FORMULA = re.compile("(?<=[用以与予投服制拟疏])[此是斯本该][方汤丸散]|(?<=[将于即按就])方中")
-_REFERENCE = re.compile(
-    rf"(?:[照守同宗]|仍[用服以照])?(?:(?:[前上原昨首]|[初首一二三四五六七八九]诊|{DATE}|\d\d?[/.]\d\d?)"
-    r"(?:之|处|药)?方(?![云谓])|方药?同[前上]|守方|效不更方|照方)|[照同](?:前|上)(?=[加去,。]|服)"
-    rf"|(?<=[用以与予投服])[前原][剂药](?![后来])|{THIS_FORMULA.pattern}"
-)
+# 前法 and 同前 may speak of a method or of the symptoms, so they need a verb or a change beside them.
+_SURELY_REFERS = re.compile("方(?![云谓])|^[照同].{1,8}[加去]$")
 # Soups, testicles and thirst end in the same characters as formulas do.
 _FORMULA_LIKE = re.compile(
     rf"(?:(?<=[用以与予投服进宜拟仿])|(?<!{HAN}))(?:仲景|仲师|东垣|景岳|丹溪|河间|局方|[大小轻重]剂)?+"
@@ -75,7 +72,7 @@ _FORMULA_LIKE = re.compile(
     rf"|(?<=[用与予投服])((?:(?![用以与予投服之而]){HAN}){{2,7}}?(?<![消发疏解表宣清温辛耗冷热米茶])[散丹])(?!{HAN})"
 )
 _ASIDE = re.compile(r"\([^()\n]{0,60}\)")
-_CHANGE = "[再另更仍并]?(?:[加去减合增易换改倍除](?:[入用去为至]|重|量)?)|重用"
+_CHANGE = "[再另更仍并]?(?:[加去减合增易换改倍除](?:[入用去为至]|重|量)?)|重用|其中|余药"
 _OPENS_A_CHANGE = re.compile("[再另更仍]?(?:加(?![味减])|去|减(?!味))")
 _UNKNOWN_BASE = re.compile(
     rf"((?:(?![用以与予投服宜拟仿加去]){HAN}){{0,8}})(?:加(?![重剧甚之减味])|去(?![皮心白]))(?:{HAN}|、){{0,5}}$"
@@ -169,7 +166,8 @@ class Finder:
             gap = re.sub(r"^[^(]*\)|\([^)]*$", " ", gap)  # one of the two stands in a bracket
         if paragraph.form is Form.LIST and not re.search("[。\n;]", gap):
             return not cues("condition").search(gap) or "," not in gap
-        if _Kind.BASE in (before.kind, term.kind) and not re.search("[加去减合增易换、及并兼同和与中]| |^$", gap):
+        is_changed = re.match("[加增减改][至为到量用半]|[重倍]|[易换改]", self.text[term.end : term.end + 2]) or self._has_dose(term.end, term.end + 2)
+        if _Kind.BASE in (before.kind, term.kind) and not (is_changed or re.search("[加去减合增易换、及并兼同和与中]| |^$", gap)):
             return False
         return _is_bridged(gap)
 
@@ -225,15 +223,16 @@ class Finder:
             return DISCUSSED if cues("explanation").match(opening) else ""
         if section.role in _BY_ROLE and not (section.role is Role.HISTORY and _AUTHOR.search(lead)):
             return _BY_ROLE[section.role]
+        is_reference = THIS_FORMULA.match(self.text, start) or REFERENCE.match(self.text, start)
         if is_earlier(lead + self.text[start : start + 2], trail):
             return EARLIER
-        if cues("refusal").search(clause[-6:]) or (cues("explanation").search(clause or opening) and not THIS_FORMULA.match(self.text, start)) or _QUOTED.search(lead):
+        if cues("refusal").search(clause[-6:]) or (cues("explanation").search(clause or opening) and not is_reference) or _QUOTED.search(lead):
             return DISCUSSED
         if cues("condition").search(lead[-16:] if re.search("[加去]", clause[-3:]) else opening[:-4]):
             return CONDITIONAL
         is_given = detail >= Detail.DOSED or section.role is Role.PRESCRIPTION or len(herbs) > 4 or not clause.strip(" ”:")
         is_given = is_given or _is_led_into(clause) or bool(cues("role").search(self.text, start, end + 3)) or bool(_AUTHOR.search(clause)) or bool(cues("given").search(self.text[end - 2 : end + 6]))
-        is_given = is_given or bool(_REFERENCE.match(self.text, start) and herbs) or bool(herbs and detail is Detail.NAMED)
+        is_given = is_given or bool(is_reference and re.search("[方药守照同仍]$|^$", clause)) or bool(herbs and detail is Detail.NAMED)
         is_generic = cues("generic").search(lead) and detail is not Detail.DOSED and not _AUTHOR.search(clause)
         return "" if is_given and not is_generic else DISCUSSED
 
@@ -320,7 +319,7 @@ def _terms(text: str, herbs: Names, formulas: Names) -> list[_Term]:
     known = [_Term(*name[:2], _Kind.BASE, name.name) for name in formulas.find(text)]
     # Without its 汤, 补中益气 is a formula only where it is given or changed. Elsewhere it is an aim.
     known = [t for t in known if re.search("[汤散丸丹膏饮煎子方][^加去合]?$|[加去合]$", text[t.start : t.end + 1]) or text[t.start - 1 : t.start] in ("用", "与", "投", "服")]
-    known += [_Term(*word.span(), _Kind.BASE, word[0]) for word in _REFERENCE.finditer(text)]
+    known += [_Term(*word.span(), _Kind.BASE, word[0]) for word in _references(text)]
     ends = {term.end for term in known}
     for word in _FORMULA_LIKE.finditer(text):
         start, end = word.span(word.lastindex or 0)
@@ -333,6 +332,14 @@ def _terms(text: str, herbs: Names, formulas: Names) -> list[_Term]:
         if not terms or term.start >= terms[-1].end:
             terms.append(term)
     return terms
+
+
+def _references(text: str) -> Iterator[re.Match[str]]:
+    yield from THIS_FORMULA.finditer(text)
+    for word in REFERENCE.finditer(text):
+        start, end = word.span()
+        if _SURELY_REFERS.search(text[start : end + 1]) or re.search("[用以与予投服]$|方药?:?$", text[max(start - 3, 0) : start]) and "法" not in word[0] and text[end : end + 1] not in ("后", "来"):
+            yield word
 
 
 @cache

@@ -163,7 +163,13 @@ class Outline:
             r._replace(aside=r.aside or EARLIER) if r.end < labelled and _role_at(sections, r.start) in _EXAMINES and r.detail is not Detail.SET_OUT else r
             for r in remedies
         ]
-        if not (is_first_visit and len(remedies) > 1):
+        if len(remedies) < 2:
+            return remedies
+        if not is_first_visit:  # 二诊：服某某汤三剂，… first tells what was taken
+            first, account = remedies[0], self.text[sections[0].start : remedies[0].start]
+            if first.detail is not Detail.SET_OUT and len(account) < _SHORTEST_ACCOUNT and not find_symptoms(account, self.symptoms):
+                if find_symptoms(self.text[first.end : remedies[1].start], self.symptoms) and re.search("[服进投]", self.text[first.start - 3 : first.end + 3]):
+                    remedies[0] = first._replace(aside=first.aside or EARLIER)
             return remedies
         limit = min(self.page.paragraph(remedies[0].start).end, remedies[-1].start)
         arrival = cues("arrival").search(self.text, sections[0].start, limit)
