@@ -41,6 +41,8 @@ class Phrase(NamedTuple):
 COATING = "coating"
 _NO_FORMULAS = Names({})
 _NOTES = words.PROCESSING | words.HANDLING | words.WORDS["external"] | {"炭", "灰"}
+# 不炒 is not frying, nor is 小包装 the wrapping of a herb.
+_NO_PROCESSING = re.compile("|".join([r"[不勿忌未]\w{1,2}", *sorted(words.WORDS["product"])[::-1]]))
 _LONGEST_NOTE = max(map(len, _NOTES))
 _LEADING = re.compile("生(?!晒)|熟|制|炙|炒|焦|炮|煨|酒|鲜|飞|盐|姜(?=[连朴竹])")
 _COATED = re.compile(
@@ -197,7 +199,7 @@ def _herbs(token: Token, whole: Ingredient, herbs: Names) -> Iterator[Ingredient
 def _bracket(inside: str, herbs: Names) -> Iterator[tuple[Kind, Any]]:
     """The processing and dose in a herb's bracket. One that names herbs is passed on to be read."""
     joined = re.sub(r"(?<!\d)\s+|\s+(?!\d)", "", inside)
-    if notes := _notes(re.sub(r"[不勿忌未]\w{1,2}", " ", joined), _NOTES):
+    if notes := _notes(_NO_PROCESSING.sub(" ", joined), _NOTES):
         yield Kind.NOTE, " ".join(notes)
     for part in re.split(r"(?<!\d),|,(?!\d{3})|[;、。]", joined):
         yield from _own_dose(part, herbs)
