@@ -99,7 +99,7 @@ def _chinese(phrase: str, symptoms: Names) -> tuple[list[Finding], str]:
         for hit in hits
         if phrase[hit.start : hit.end] not in doubtful or _stands_apart(phrase, hit, hits + found)
     ]
-    return list(_findings(phrase, found, denied)), last_subject
+    return list(_findings(phrase, found, denied)) if found else [], last_subject
 
 
 def _findings(phrase: str, matches: list[Match], denied: list[Match]) -> Iterator[Finding]:
