@@ -60,7 +60,7 @@ def leaks(folder):
 )
 def test_fit_and_save_after_reading(planted, tmp_path, name, settings):
     cases = tcm.read_cases(planted)
-    assert NAMES[1] in cases["symptoms"].sum() and "text" in cases
+    assert NAMES[5] in cases["symptoms"].sum() and "text" in cases
     tcm.recommender(name, **settings).fit(cases).save(tmp_path / "model")
     assert leaks(tmp_path / "model") == []
 
