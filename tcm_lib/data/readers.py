@@ -18,7 +18,7 @@ from tcm_lib.data.reading.aliases import Aliases, dictionaries
 from tcm_lib.data.reading.choosing import Chooser, Headings, as_list, named_columns
 from tcm_lib.data.reading.formula_rows import add_name_and_labels, as_formulas
 from tcm_lib.data.reading.framing import Part, frame
-from tcm_lib.data.reading.headed import Table
+from tcm_lib.data.reading.headed_table import Table
 from tcm_lib.data.reading.headings import option
 from tcm_lib.data.reading.loading import load
 from tcm_lib.data.reading.masking import Masker

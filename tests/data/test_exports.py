@@ -51,6 +51,9 @@ C8,,茯苓,中草药,12,g,5,口服,作废"""
     [
         ("7,甲,黄芪,-10,7,", {"黄芪": 20, "当归": 6}),
         ("7,甲,黄芪,-30,7,退药", {"当归": 6}),
+        ("7,甲,黄芪,(10),7,", {"黄芪": 20, "当归": 6}),
+        ("7,甲,黄芪,30-,7,", {"当归": 6}),
+        ("7,甲,黄芪,-3.0E+01,7,", {"当归": 6}),
         ("7,甲,黄芪,30,7,退药", {"当归": 6}),
         ("7,甲,黄芪,30,-3,", {"黄芪": 30, "当归": 6}),
         ("7,甲,黄芪,30,-7,", {"当归": 6}),
@@ -76,6 +79,22 @@ def test_whole_prescriptions_that_were_cancelled_or_refunded(save):
     cases, report = prepare_cases(save(text))
     assert cases["herbs"].tolist() == [["人参", "白术"]]
     assert dict(report.left_out) == {2: "refunded", 3: "refunded", 4: "cancelled"}
+
+
+def test_patent_medicines_and_fees_among_a_pharmacys_rows(save):
+    rows = ["黄芪[10g/袋],2,袋", "某某保心丸,6,g", "六味地黄丸,1,盒", "煎药费,7,次", "当归,6,g"]
+    cases, report = prepare_cases(save("\n1,".join(["处方号,药名,数量,单位", *rows])))
+    assert dosed(cases) == [{"黄芪": 2, "当归": 6}]
+    assert [(e.row, e.reason) for e in report.set_aside] == [(n, "other drug") for n in (3, 4, 5)]
+
+
+def test_a_formulary_keeps_its_washes_and_leaves_its_advice(save):
+    path = save("方名,组成,功效,用法,加减\n王氏苦参汤,苦参 黄柏,清热,煎水外洗,加蛇床子")
+    assert tcm.read_formulas(path).loc[0, ["name", "herbs"]].tolist() == [
+        "王氏苦参汤",
+        ["苦参", "黄柏"],
+    ]
+    assert tcm.read_cases(path)["herbs"][0] == ["苦参", "黄柏"]
 
 
 def test_a_status_in_the_first_row_speaks_for_its_prescription(save):

@@ -7,7 +7,7 @@ import pytest
 import tcm_lib as tcm
 from tcm_lib.data.readers import prepare_cases
 
-PEOPLE = ["林雅婷", "赵国栋", "孙海燕", "欧阳明轩", "郑文杰", "黄淑芬", "何志勇", "马秀兰"]
+PEOPLE = ["林雅婷", "赵国栋", "孙海燕", "欧阳雨桐", "郑文杰", "黄淑芬", "何志勇", "马秀兰"]
 SYMPTOMS = ["头痛", "黄疸", "高热", "失眠", "心悸", "腰酸", "口苦", "便秘"]
 
 
@@ -64,7 +64,7 @@ def test_a_column_that_the_user_keeps(save):
 
 
 def test_clinical_words_that_look_like_names_stay(save):
-    text = "姓名,症状,中药\n白芷,黄疸、高热、周身发沉,白芷 黄连 马兰10g 陈仓米"
+    text = "姓名,症状,中药\n白芷,黄疸、高热、周身发沉,白芷 黄连 马兰10g 唐松草"
     cases = tcm.read_cases(save(text))
     assert cases["symptoms"][0][:2] == ["黄疸", "高热"] and len(cases["symptoms"][0]) == 3
     assert cases["herbs"][0][:2] == ["白芷", "黄连"] and len(cases["herbs"][0]) == 4

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Sequence
 
 from tcm_lib.core.privacy import CODE, MIN_PATIENTS
 from tcm_lib.data.reading import matrix
-from tcm_lib.data.reading.headed import Column, Table
+from tcm_lib.data.reading.headed_table import Column, Table
 from tcm_lib.data.reading.headings import (
     HERB_ROLES,
     PRIVATE_ROLES,
@@ -15,7 +15,7 @@ from tcm_lib.data.reading.headings import (
     role_of,
 )
 from tcm_lib.data.reading.masking import Masker
-from tcm_lib.data.reading.prepared import is_signed
+from tcm_lib.data.reading.own_files import is_signed
 from tcm_lib.text.mentions import find_symptoms
 from tcm_lib.text.names import Names, normalise
 from tcm_lib.text.privacy import MASK, PRIVATE_NUMBER
@@ -28,7 +28,7 @@ _NUMBERS = ("case", "chosen case", "serial")
 _PERSONAL = (*PRIVATE_ROLES, "personal")
 _MEASUREMENT = re.compile(
     r"(?!(?:19|20)\d\d)[<>≤≥+-]?\d{1,4}(?:\.\d+)?(?:[-~/]\d{1,3}(?:\.\d+)?)?"
-    r" ?(?:[a-zA-Zμ%°℃/]{1,8}|个?[岁天日周月年次分度级期剂元克斤])?"
+    r" ?(?:[a-zA-Zμ%°℃/]{1,8}|个?[岁天日周月年次分度级期剂元克斤])?|[男女]"
 )
 _DATE = re.compile(r"\d{4}|\d+[-/.月]\d+[-/.日]")
 _LATIN_NAME = re.compile(r"[A-Z][A-Za-z.]+(?:,? [A-Z][A-Za-z.]*){1,2}")
@@ -87,7 +87,7 @@ class AllowList:
         is_plain = role in (*_NUMBERS, *_IDENTIFIERS, "visit") and cell.isascii()
         if is_plain or (role == "staff" and re.fullmatch(r"\D{,4}|[A-Za-z. ]{,30}", cell)):
             return MASK if PRIVATE_NUMBER.search(cell) else cell
-        if role and cell.isalnum() and len(cell) <= _LONGEST_TERM:
+        if role and ((cell.isalnum() and len(cell) <= _LONGEST_TERM) or cell.startswith("《")):
             return self.masker.term(cell)
         return self.masker.cell(cell) if role else self.masker.item(cell)
 

@@ -1,12 +1,16 @@
 """Which rows of a long table, with one herb or one symptom a row, make up one case."""
 
+import re
 from collections.abc import Hashable, Sequence
 from itertools import accumulate, pairwise
+from operator import add
 
 from tcm_lib.core.errors import InputError
 from tcm_lib.data.reading.chronology import Chronology
-from tcm_lib.data.reading.headed import Column, Table, carried_down
+from tcm_lib.data.reading.headed_table import Column, Table, carried_down
 from tcm_lib.data.reading.headings import HERB_ROLES, PATIENT_ROLES, SYMPTOM_ROLES, option
+
+_LIST = re.compile("[、,，;；]")
 
 
 def case_keys(table: Table, chronology: Chronology, single_herbs: float) -> Sequence[Hashable]:
@@ -42,6 +46,8 @@ def case_keys(table: Table, chronology: Chronology, single_herbs: float) -> Sequ
         keys = carried_down(written + context + formulas)
         if not (table.having("visit") and people):
             return _runs(keys, symptoms)
+        if symptoms and symptoms[0].share(_LIST.search) > 0.5:  # two visits in one day
+            keys = list(map(add, keys, carried_down([symptoms[0].values()])))
         return list(zip(keys, chronology.sittings(keys), strict=True))
     is_continued = _runs_on(symptoms[0].values()) > 0.4 if symptoms else not table.having("case")
     if is_continued and table.having("case", "serial") and symptoms and not table.having(""):
@@ -96,5 +102,5 @@ def _runs(keys: list[tuple[str, ...]], symptoms: list[Column]) -> list[int]:
     """With no number, a case ends where its patient, date, formula or symptom list changes."""
     if symptoms and symptoms[0].share(_is_one_name) < 0.95:
         lists = carried_down([symptoms[0].values()])
-        keys = [key + own for key, own in zip(keys, lists, strict=True)]
+        keys = list(map(add, keys, lists))
     return list(accumulate((key != above for above, key in pairwise(keys)), initial=0))

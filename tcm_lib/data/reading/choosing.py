@@ -6,25 +6,28 @@ from dataclasses import dataclass, field
 
 from tcm_lib.core.errors import InputError
 from tcm_lib.data.reading import matrix
-from tcm_lib.data.reading.headed import Column, Table, find_header, headed
+from tcm_lib.data.reading.headed_table import Column, Table, find_header, headed
 from tcm_lib.data.reading.headings import (
     CHANGE_ROLES,
     HERB_ROLES,
+    PATIENT_ROLES,
     SYMPTOM_ROLES,
     family,
     is_called,
     option,
     spelt_role,
 )
-from tcm_lib.data.reading.prepared import recognise
+from tcm_lib.data.reading.own_files import recognise
 from tcm_lib.data.reading.sheets import Sheet
 from tcm_lib.text.mentions import find_symptoms
 from tcm_lib.text.names import Names, normalise
+from tcm_lib.text.sections import Role, role_of_label
 
 Headings = str | Sequence[str] | None
 _FORMULA_NAME = re.compile(
     r"[^\d]{1,14}?[汤散丸饮丹膏煎方]|.*\b(?:tang|san|wan|decoction|powder|pill)$", re.IGNORECASE
 )
+_MAY_BE_TODAYS = (Role.UNLABELLED, Role.COMPLAINT, Role.HISTORY, Role.PRESCRIPTION)
 _CODES = re.compile(r"\d+(?:[,;、 ]+\d+)+")
 
 
@@ -113,6 +116,7 @@ class Chooser:
             matrix.unfold(table, self._dictionaries, self.yes_codes)
             self._read_unknown_headings(table)
             self._find_changes(table)
+            self._spare_formulary(table)
         for column in table.having(*SYMPTOM_ROLES, "text") if self.of_formulas else ():
             column.role = "clinical"
         return table
@@ -196,6 +200,8 @@ class Chooser:
         has_herbs = bool(table.having(*HERB_ROLES))
         has_symptoms = bool(table.having(*SYMPTOM_ROLES, "text"))
         for column in table.having(""):
+            if role_of_label(normalise(column.heading)) not in _MAY_BE_TODAYS:
+                continue
             if any(is_called(column.heading, name) for name in self.keep_columns):
                 continue
             if column.share(self._is_only_herbs) >= 0.7:
@@ -220,8 +226,13 @@ class Chooser:
             names = [re.sub("加[减味]$", "", name) for name in bases[0].values()]
             table.columns.append(Column(bases[0].heading, "herbs", names))
             bases[0].role = "formula"
-        elif self.of_formulas:  # a formulary's changes are advice, and no part of the formula
-            for column in table.having(*CHANGE_ROLES):
+
+    def _spare_formulary(self, table: Table) -> None:
+        """A formulary's changes are only advice, and its washes are formulas too."""
+        of_cases = table.having(*PATIENT_ROLES, "visit", "sex", "age", "status", "quantity")
+        if self.of_formulas or (table.having("labels") and not of_cases):
+            is_listed = any(c.share(self.is_herb_list) >= 0.5 for c in table.having(*HERB_ROLES))
+            for column in table.having("route", *(CHANGE_ROLES if is_listed else ())):
                 column.role = "clinical"
 
     def _is_only_signs(self, cell: str) -> bool:

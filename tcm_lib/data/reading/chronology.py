@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from tcm_lib.data.reading.headed import Table
+from tcm_lib.data.reading.headed_table import Table
 from tcm_lib.text.dates import DATE, Date, read_date
 from tcm_lib.text.doses import read_number
 from tcm_lib.text.names import normalise

@@ -2,7 +2,7 @@
 
 from tcm_lib.data.reading.allow_list import AllowList
 from tcm_lib.data.reading.framing import Case, field_columns, free_heading
-from tcm_lib.data.reading.headed import Column, Table
+from tcm_lib.data.reading.headed_table import Column, Table
 from tcm_lib.data.reading.headings import OURS
 from tcm_lib.data.reading.masking import Masker
 from tcm_lib.data.writing import LIST_SEPARATOR

@@ -5,20 +5,20 @@ from collections import defaultdict
 from functools import lru_cache
 
 from tcm_lib.core.tables import read_table
-from tcm_lib.data.reading.headed import Column, Table, carried_down
+from tcm_lib.data.reading.headed_table import Column, Table, carried_down, plain_number
 from tcm_lib.data.reading.headings import HERB_ROLES, PATIENT_ROLES, SYMPTOM_ROLES
 from tcm_lib.text.names import normalise
 
 CANCELLED, REFUNDED = "cancelled", "refunded"
 _YES = re.compile(r"1|t|true|y|yes|[是√✓✔]|已.*")
 _NO = re.compile(r"0|f|false|n|no|否|无效")
-_AMOUNT = re.compile(r"([-−]?) ?(\d[\d,]{0,11}(?:\.\d+)?) ?([a-zA-Z\u4e00-\u9fff]{0,2})")
+_AMOUNT = re.compile(r"([-−]?) ?(\d{1,9}(?:\.\d+)?) ?([a-zA-Z\u4e00-\u9fff]{0,2})")
 _MOST_GRAMS = 30  # the median herb of one day's decoction weighs less
 
 
 def not_given(table: Table, is_long: bool) -> dict[int, str]:
     """Why a row, by its place, was not given. A partial refund is taken off its row's dose."""
-    reasons = _stated(table, is_long)
+    reasons = {} if table.is_prepared else _stated(table, is_long)
     counted = ("doses", "quantity", "courses") if is_long else ("quantity", "courses")
     amounts = [column for role in counted for column in table.having(role)]
     refunds = {
@@ -42,22 +42,27 @@ def meaning_of(cell: str, role: str) -> str:
         is_void = _NO.fullmatch(cell) if role == "valid" else _YES.fullmatch(cell)
         return CANCELLED if is_void or meaning_of(cell, "status") else ""
     for row in read_table("order_words.csv"):
-        if row["column"] == role and any(word in cell for word in row["words"].split()):
+        words = row["words"].split() if row["column"] == role else []
+        # Under a heading that says nothing, such as 备注, the word must be the whole cell.
+        if cell in words or (role != "any" and any(word in cell for word in words)):
             return "" if row["meaning"] == "given" else row["meaning"]
     return ""
 
 
 def _stated(table: Table, is_long: bool) -> dict[int, str]:
     roles = {role: role for role in ("status", "cancelled", "valid", "route")}
+    roles[""] = "any"
     if is_long:
         roles |= {"drug class": "drug class", "labels": "drug class"}
-    if not table.having("case", "chosen case", "visit", *PATIENT_ROLES, *SYMPTOM_ROLES[:2]):
-        del roles["route"]  # a formulary's washes are formulas too
     reasons: dict[int, str] = {}
     for column in table.having(*roles):
-        cells = _with_continuations(table, column) if is_long else column.cells
-        meanings = {cell: meaning_of(cell, roles[column.role]) for cell in set(cells)}
-        reasons = {p: meanings[cell] for p, cell in enumerate(cells) if meanings[cell]} | reasons
+        distinct = {cell for cell in set(column.cells) if column.role or len(cell) < 4}
+        meanings = {cell: meaning_of(cell, roles[column.role]) for cell in distinct}
+        if any(meanings.values()):
+            cells = _with_continuations(table, column) if is_long else column.cells
+            reasons = {
+                p: why for p, cell in enumerate(cells) if (why := meanings.get(cell))
+            } | reasons
         if column.role == "status" and len(meanings) > 1 and column.share(str.isdigit) == 1:
             table.remarks.append(
                 f"the column '{column.heading}' holds codes, so no row was taken as cancelled; "
@@ -113,7 +118,7 @@ def _used_up(column: Column | None, order: int, refund: int) -> bool:
     if column is None:
         return True
     assert isinstance(column.cells, list)
-    written = _AMOUNT.fullmatch(normalise(column.cells[order]))
+    written = _AMOUNT.fullmatch(plain_number(column.cells[order]))
     left = (_amount(column.cells[order]) or 0) - abs(_amount(column.cells[refund]) or 0)
     if written and left > 0:
         column.cells[order] = f"{left:g}{written[3]}"
@@ -139,13 +144,13 @@ def _quantity_as_dose(table: Table, is_long: bool) -> None:
 
 
 def _divided(total: str, courses: str) -> str:
-    if not (written := _AMOUNT.fullmatch(normalise(total))):
+    if not (written := _AMOUNT.fullmatch(plain_number(total))):
         return total
     return f"{(_amount(total) or 0) / abs(_amount(courses) or 1):g}{written[3]}"
 
 
 @lru_cache(maxsize=4096)
 def _amount(cell: str) -> float | None:
-    if not (written := _AMOUNT.fullmatch(normalise(cell))):
+    if not (written := _AMOUNT.fullmatch(plain_number(cell))):
         return None
-    return float(written[2].replace(",", "")) * (-1 if written[1] else 1)
+    return float(written[2]) * (-1 if written[1] else 1)

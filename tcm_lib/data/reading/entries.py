@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tcm_lib.data.reading.case_keys import case_keys
 from tcm_lib.data.reading.chronology import Chronology
 from tcm_lib.data.reading.dispensing import not_given
-from tcm_lib.data.reading.headed import Column, Table
+from tcm_lib.data.reading.headed_table import Column, Table
 from tcm_lib.data.reading.headings import HERB_ROLES, SYMPTOM_ROLES, unit_of
 from tcm_lib.text.names import normalise
 

@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-from tcm_lib.data.reading.headed import Column, Table
+from tcm_lib.data.reading.headed_table import Column, Table
 from tcm_lib.text.names import normalise
 
 _BETWEEN_LABELS = re.compile(r"""[,;、/|。\n\t\[\]'"]|(?<=[^\x00-\x7f]) +| +(?=[^\x00-\x7f])""")

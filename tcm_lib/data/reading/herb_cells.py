@@ -6,8 +6,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from tcm_lib.data.reading.entries import HerbCell
+from tcm_lib.data.reading.headed_table import plain_number
 from tcm_lib.data.reading.masking import Masker
-from tcm_lib.text.composition import Ingredient, Reason, parse_composition
+from tcm_lib.data.writing import LIST_SEPARATOR
+from tcm_lib.text.composition import Composition, Ingredient, Reason, SetAside, parse_composition
 from tcm_lib.text.doses import read_dose
 from tcm_lib.text.names import Names, normalise
 from tcm_lib.text.privacy import MASK, PRIVATE_NUMBER
@@ -17,8 +19,10 @@ CALCULATION = re.compile(r"\s*=[ -~]+")  # whose numbers would pass for codes
 PRIVATE_DETAIL = "a private detail was removed"
 _DIGITS = re.compile(r"\d\d\d\d")
 _PACKED = re.compile(r"[$#^=:] ?(-?\d{1,5}(?:\.\d+)?) ?[@$#^] ?|\$(?=\d)")  # 黄芩$10.0@g
-_THOUSANDS = re.compile(r"(?<![\d,.])[1-9]\d{0,2}(?:,\d{3})+(?![\d,])")
-_PACKS = re.compile(r"(\d{1,4}(?:\.\d+)?) ?([袋盒瓶格])")  # a pharmacy's own units
+_PACKS = re.compile(r"(\d{1,4}(?:\.\d+)?) ?([袋盒瓶格次项])")  # a pharmacy's own units
+_PACK_SIZE = re.compile(r"[(（\[【]?\d{1,4}(?:\.\d+)? ?[g克]/[袋包格][)）\]】]?")
+_NOT_OF_HERBS = ("盒", "瓶", "次", "项")
+_READY_MADE = ("丸", "散", "片", "丹", "膏")
 _REMEMBERED_CELLS = 1 << 15
 
 Unused = tuple[Ingredient, str]
@@ -34,7 +38,10 @@ class Prescription(NamedTuple):
 
 
 class HerbReader:
-    def __init__(self, herbs: Names, formulas: Mapping[str, Sequence[str]], masker: Masker) -> None:
+    def __init__(
+        self, herbs: Names, formulas: Mapping[str, Sequence[str]], masker: Masker, is_prepared: bool
+    ) -> None:
+        self._is_prepared = is_prepared
         self._herbs, self._formulas, self._masker = herbs, formulas, masker
         self.cell = lru_cache(_REMEMBERED_CELLS)(self._read)
 
@@ -42,7 +49,7 @@ class HerbReader:
         """Or one ready-made medicine, as a pharmacy lists it."""
         found = self.cell((text, "", "", ""))
         is_one = len(found.ingredients) + len(found.set_aside) <= 1 and not found.problem
-        return is_one or (text.endswith(("丸", "散", "片", "丹", "膏")) and text.isalpha())
+        return is_one or (text.endswith(_READY_MADE) and text.isalpha())
 
     def prescription(
         self, cells: Sequence[HerbCell], changes: str = "", visits: tuple[Earlier, ...] = ()
@@ -53,11 +60,14 @@ class HerbReader:
         if len(parts) < 2:
             whole = parts[0] if parts else Prescription()
         else:
-            ingredients, set_aside, *remarks = zip(*parts, strict=True)
+            ingredients, set_aside, problems, formulas, bases, notes = zip(*parts, strict=True)
             whole = Prescription(
                 [each for part in ingredients for each in part],
                 [each for part in set_aside for each in part],
-                *(next(filter(None, remark), "") for remark in remarks),
+                next(filter(None, problems), ""),
+                formulas[0],  # one that comes later, such as 六一散, is an ingredient
+                "+".join(dict.fromkeys(filter(None, bases))),
+                next(filter(None, notes), ""),
             )
         return (
             self._changed(whole, changes)
@@ -89,12 +99,20 @@ class HerbReader:
         text, doses, _, processing = cell
         if CALCULATION.fullmatch(text):
             return Prescription(problem="a spreadsheet calculation stands in place of herbs")
+        text = _PACK_SIZE.sub("", text) if doses and "/" in text else text
         found = parse_composition(_unpacked(text), self._herbs, self._formulas, visits=visits)
+        if doses and not self._is_prepared and self._is_other_drug(cell, found):
+            drug = Ingredient(normalise(text), text, None, "", "", False, 0, len(text))
+            found = Composition([], set_aside=[SetAside(drug, Reason.OTHER_DRUG)])
+        if self._is_prepared:
+            found = self._as_listed(text, doses, found)
         problem = found.problem and self._masker.cell(found.problem)
         read = Prescription(
             found.ingredients, found.set_aside, problem, found.formula, found.expanded
         )
-        if processing and len(found.ingredients) == 1:  # 甘草 and 炙 make 炙甘草
+        if (
+            processing and len(found.ingredients) == 1 and not self._is_prepared
+        ):  # 甘草 and 炙 make 炙甘草
             processed = parse_composition(f"{text}({processing})", self._herbs).ingredients
             herb = (processed or found.ingredients)[0].herb
             read = read._replace(ingredients=[found.ingredients[0]._replace(herb=herb)])
@@ -106,23 +124,41 @@ class HerbReader:
             return read
         return self._without_people(read)
 
+    def _is_other_drug(self, cell: HerbCell, found: Composition) -> bool:
+        """A pharmacy's row for a patent medicine or a fee, which the unit or the name shows."""
+        text, doses, units, _ = cell
+        if not text.isalnum() or (not found.expanded and any(i.known for i in found.ingredients)):
+            return False
+        is_counted = (units or doses).endswith(_NOT_OF_HERBS)
+        return is_counted or (bool(found.problem) and text.endswith(_READY_MADE))
+
+    def _as_listed(self, text: str, doses: str, found: Composition) -> Composition:
+        """In a prepared list each item is one herb, even one such as 蜜丸 that reads as more."""
+        items = text.split(LIST_SEPARATOR)
+        is_plain = all(map(str.isalpha, items)) and not any(
+            re.search("[加去]|^[前上原].?方", item) for item in items if item not in self._herbs
+        )
+        is_aligned = bool(doses) and doses.count(LIST_SEPARATOR) + 1 == len(items)
+        if len(found.ingredients) == len(items) and not found.problem:
+            return found
+        if not (is_plain and (is_aligned or sum(item in self._herbs for item in items) > 1)):
+            return found
+        names = [self._herbs.standard(item) or item for item in items]
+        listed = zip(names, items, strict=True)
+        return Composition(
+            [Ingredient(n, w, None, "", "", n in self._herbs, 0, 0) for n, w in listed]
+        )
+
     def _without_people(self, read: Prescription) -> Prescription:
-        private = [one for one in read.ingredients if self._is_private(one)]
+        private = [one for one in read.ingredients if self._masker.is_private_herb(one)]
         hidden = [(one, PRIVATE_DETAIL) for one in private if one.dose is not None]
         return read._replace(
             ingredients=[one for one in read.ingredients if one not in private],
             set_aside=[
-                (one._replace(herb=MASK) if self._is_private(one) else one, reason)
+                (one._replace(herb=MASK) if self._masker.is_private_herb(one) else one, reason)
                 for one, reason in [*read.set_aside, *hidden]
             ],
             note=PRIVATE_DETAIL if private else read.note,
-        )
-
-    def _is_private(self, one: Ingredient) -> bool:
-        """Nobody weighs a person, so with a dose it takes more than the look of a name."""
-        return not one.known and (
-            self._masker.is_private(one.written)
-            or (one.dose is None and self._masker.is_name(one.written))
         )
 
     def _with_named_doses(self, read: Prescription, doses: str) -> Prescription:
@@ -161,7 +197,7 @@ class HerbReader:
                 note = "a dose could not be read, and was left empty"
             elif written and dose is not None and dose <= 0:
                 reason = reason or (Reason.REFUNDED if dose else Reason.ZERO_DOSE)
-            way = self._masker.item(way) if way else one.processing
+            way = self._masker.term(way) if way else one.processing
             one = one._replace(dose=dose, unit=own_unit, processing=way)
             if reason:
                 unused.append((one, reason))
@@ -181,11 +217,9 @@ def _unpacked(text: str) -> str:
 @lru_cache(_REMEMBERED_CELLS)
 def _dose(written: str, unit: str) -> tuple[float | None, str]:
     """A dose's own unit wins over its column's."""
-    written, unit = normalise(written)[:40], normalise(unit)
+    written, unit = plain_number(written[:40]), normalise(unit)
     sign = -1 if re.match(r"[-−] ?\d", written) else 1
-    written = _THOUSANDS.sub(lambda number: number[0].replace(",", ""), written.lstrip("-− "))
-    if re.fullmatch(r"\d+(?:\.\d+)?[eE][+-]?\d\d?", written):
-        written = f"{float(written):g}"
+    written = written.lstrip("-− ")
     own = read_dose(written)
     if not (own and own.unit):
         own = read_dose(written + unit) or own

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tcm_lib.data.reading import sheets
 from tcm_lib.data.reading.choosing import Chooser
-from tcm_lib.data.reading.headed import Table
+from tcm_lib.data.reading.headed_table import Table
 from tcm_lib.data.reading.workbooks import is_workbook, workbook_sheets
 
 SCANS = (".pdf", ".png", ".jpg", ".jpeg")

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from ahocorasick_rs import AhoCorasick, MatchKind
 
+from tcm_lib.text.composition import Ingredient
 from tcm_lib.text.name_shapes import DOUBLE_SURNAME, FOREIGN, GIVEN, HAN, PLAIN_SURNAME, SURNAME
 from tcm_lib.text.names import Names, normalise
 from tcm_lib.text.privacy import MASK, PRIVATE_NUMBER, anonymise
@@ -21,7 +22,7 @@ _COMMON = 3  # spellings that begin or end with a character, for it to be a clin
 
 
 class Masker:
-    """`known` are the names, addresses and numbers in the table's private columns."""
+    """`clinical` are the symptom and herb dictionaries, and `known` the table's private cells."""
 
     def __init__(self, clinical: Sequence[Names], known: Iterable[str] = ()) -> None:
         self.clinical = tuple(clinical)
@@ -51,6 +52,17 @@ class Masker:
             min(starts[word[0]], ends[word[-1]]) >= _COMMON
             for starts, ends in map(_edges, self.clinical)
         )
+
+    def is_private_herb(self, one: Ingredient) -> bool:
+        """Nobody weighs a person, and 唐松草 and 云南樟 are plants, whatever they begin with."""
+        word = normalise(one.written)
+        if one.known or not word:
+            return False
+        if self.term(word) != word or (one.dose is None and _SURELY_A_NAME.fullmatch(word)):
+            return True
+        if one.unit or _edges(self.clinical[1])[1][word[-1]] >= _COMMON:
+            return False
+        return self.is_private(word) or (one.dose is None and self.is_name(word))
 
     def term(self, cell: str) -> str:
         """A clinical term, such as 王氏连朴饮 or 平和质, which may well look like a name."""

@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection, Iterable
 
 from tcm_lib.core.errors import InputError
-from tcm_lib.data.reading.headed import Column, Table
-from tcm_lib.data.reading.headings import option, role_of, unit_of
-from tcm_lib.text.names import Names, normalise
+from tcm_lib.data.reading.headed_table import Column, Table, plain_number
+from tcm_lib.data.reading.headings import option, role_of, spelt_role, unit_of
+from tcm_lib.text.names import Names
 
 _ABSENT = re.compile(r"|0+(?:\.0+)?\s*[g克]?|f|false|n|no|n/?a|nan|null|[否无×✗x\-—/.?]")
 _PRESENT = re.compile(r"1(?:\.0+)?|t|true|y|yes|[是有√✓✔轻中重]度?|\++")
@@ -20,7 +20,7 @@ _NOT_RECORDED = {8, 9, 88, 99, 999}  # as questionnaires code it
 
 def is_marked(cells: Iterable[str]) -> bool:
     """Whether these are all ticks, blanks or amounts, and not all blank."""
-    marks = {normalise(cell).lower() for cell in set(cells)}
+    marks = {plain_number(cell).lower() for cell in set(cells)}
     return any(marks) and all(
         _ABSENT.fullmatch(m) or _PRESENT.fullmatch(m) or _AMOUNT.fullmatch(m) for m in marks
     )
@@ -44,7 +44,9 @@ def unfold(table: Table, dictionaries: dict[str, Names], yes_codes: Collection[s
         if _is_written_out(column := table.columns[place]):
             matrices["symptoms"].remove(place)
             column.role = "more symptoms"
-            column.cells = [_as_text(cell, named[place][1]) for cell in column.cells]
+            column.cells = [
+                _as_text(cell, named[place][1], dictionaries["symptoms"]) for cell in column.cells
+            ]
     columns = {kind: [table.columns[place] for place in matrices[kind]] for kind in matrices}
     coded = [kind for kind in matrices if _is_coded(columns[kind], kind)]
     if coded and not yes_codes:
@@ -74,7 +76,7 @@ def unfold(table: Table, dictionaries: dict[str, Names], yes_codes: Collection[s
 
 
 def _marks(columns: list[Column]) -> set[str]:
-    return {normalise(cell).lower() for column in columns for cell in set(column.cells)}
+    return {plain_number(cell).lower() for column in columns for cell in set(column.cells)}
 
 
 def _codes(columns: list[Column]) -> set[int]:
@@ -104,10 +106,11 @@ def _is_written_out(column: Column) -> bool:
     return column.share(lambda cell: not is_marked([cell])) > 0.5
 
 
-def _as_text(cell: str, name: str) -> str:
-    if _ABSENT.fullmatch(normalise(cell).lower()):
+def _as_text(cell: str, name: str, symptoms: Names) -> str:
+    """A cell that names no symptom speaks of its heading: 已消失 under 头痛."""
+    if _ABSENT.fullmatch(plain_number(cell).lower()):
         return ""
-    return name if is_marked([cell]) else cell
+    return name if is_marked([cell]) else name * (not symptoms.find(cell)) + cell
 
 
 def _members(table: Table, named: list[tuple[str, str]], kind: str) -> list[int]:
@@ -116,7 +119,10 @@ def _members(table: Table, named: list[tuple[str, str]], kind: str) -> list[int]
         # herb_1, herb_2, ... are wide columns, unless they hold only ones and zeros.
         binary = len(lists) > 1 and all(set(columns[p].cells) <= {"0", "1", ""} for p in lists)
         return lists if binary else []
-    known = [p for p, column in columns.items() if named[p][0] == kind and not column.role]
+    free = [
+        p for p, c in columns.items() if c.role in ("", "clinical") and not spelt_role(c.heading)
+    ]
+    known = [place for place in free if named[place][0] == kind]
     if not any(is_marked(columns[place].cells) for place in known):
         return []
     # A heading we do not know belongs to the matrix if it stands inside it.
@@ -143,7 +149,7 @@ def _between(place: int, named: list[tuple[str, str]], kind: str) -> bool:
 
 
 def _as_names(table: Table, column: Column, name: str, kind: str, yes: Collection[str]) -> Column:
-    marks = {cell: normalise(cell).lower() for cell in set(column.cells)}
+    marks = {cell: plain_number(cell).lower() for cell in set(column.cells)}
     names = {cell: "" if _ABSENT.fullmatch(mark) else name for cell, mark in marks.items()}
     for cell, mark in marks.items() if yes else ():
         if code := _CODE.fullmatch(mark):

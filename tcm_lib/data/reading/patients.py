@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tcm_lib.data.reading.chronology import RETURN, Chronology
-from tcm_lib.data.reading.headed import Column, Table
+from tcm_lib.data.reading.headed_table import Column, Table
 from tcm_lib.data.reading.headings import NUMBER_ROLES, PATIENT_ROLES
-from tcm_lib.data.reading.prepared import is_pseudonyms
+from tcm_lib.data.reading.own_files import is_pseudonyms
 from tcm_lib.text.names import normalise
 
 _WITHHELD = re.compile(r"[某×*○]|(?<![a-z\d])x")  # 王某 is many people
@@ -87,7 +87,7 @@ class Patients:
         numbers: list[list[str]] = []
         names = []
         for column in self.sources:
-            cells = [cell * bool(cell.strip("0")) for cell in self._cells(column)]
+            cells = self._cells(column)
             if column.role not in self._roles:
                 names.append(cells)
                 continue

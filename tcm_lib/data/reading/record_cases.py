@@ -78,7 +78,7 @@ def beside_herbs(text: str, names: Standardiser, row: int, herbs: list[str]) -> 
     written = [one.herb for visit in record.visits for one in visit.ingredients if one.dose]
     written += [herb for unused in record.unused for herb in unused.herbs]
     names.account.set_aside += [
-        UnusedHerb(row, names.masker.cell(herb), "", "only in the narrative")
+        UnusedHerb(row, names.masker.term(herb), "", "only in the narrative")
         for herb in dict.fromkeys(written)
         if herb not in herbs
     ]
@@ -95,11 +95,11 @@ def _cases(record: Record, names: Standardiser, row: int = 0, name: str = "") ->
     account, masker = names.account, names.masker
     for line, herbs, reason in record.unused:
         account.set_aside += [
-            UnusedHerb(row or line, masker.cell(h), "", str(reason)) for h in herbs
+            UnusedHerb(row or line, masker.term(h), "", str(reason)) for h in herbs
         ]
     for visit in record.visits:
         number = row or visit.line
-        given = [one for one in visit.ingredients if one.known or not masker.is_private(one.herb)]
+        given = [one for one in visit.ingredients if not masker.is_private_herb(one)]
         if visit.problem or not given:
             account.left_out.append((number, masker.cell(visit.problem) or "no herbs"))
             continue

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
+from itertools import pairwise
 
 from tcm_lib.data.reading.accounts import DROPPED, Report
 from tcm_lib.data.reading.allow_list import AllowList
@@ -10,7 +11,7 @@ from tcm_lib.data.reading.chronology import Chronology
 from tcm_lib.data.reading.details import detail_columns
 from tcm_lib.data.reading.entries import Entry, entries
 from tcm_lib.data.reading.framing import Case, Part
-from tcm_lib.data.reading.headed import Column, Table
+from tcm_lib.data.reading.headed_table import DITTO, Column, Table
 from tcm_lib.data.reading.headings import CHANGE_ROLES, HERB_ROLES, SYMPTOM_ROLES
 from tcm_lib.data.reading.herb_cells import HerbReader, Prescription
 from tcm_lib.data.reading.patients import Patients
@@ -33,7 +34,9 @@ class TableReader:
         self.allowed = AllowList(table, clinical, keep)
         self.masker = self.allowed.masker
         self.names = Standardiser(report, self.masker)
-        self.herbs = HerbReader(self.names.herb_names, self.names.formulas, self.masker)
+        self.herbs = HerbReader(
+            self.names.herb_names, self.names.formulas, self.masker, table.is_prepared
+        )
         self.chronology = Chronology(table)
         self.entries = entries(table, self.chronology, self.herbs.is_one_herb)
         self.patients = Patients(table, [entry.place for entry in self.entries], self.chronology)
@@ -57,6 +60,7 @@ class TableReader:
         kept = {case.place for case in cases}
         note = "shares a name or number with another patient, and was kept apart"
         account.notes += [(table.rows[p], note) for p in self.patients.kept_apart if p in kept]
+        self._note_dittos(cases)
         self.names.close()
         columns, dropped = self.allowed.divide({case.place: case.patient for case in cases})
         self._describe(columns, dropped)
@@ -148,9 +152,8 @@ class TableReader:
 
     def _accounted(self, entry: Entry, read: Prescription, row: int) -> Sequence[Ingredient]:
         """In a long table, a herb that is not used is reported with its own row."""
-        if not read.set_aside and len({one.herb for one in read.ingredients}) == len(
-            read.ingredients
-        ):
+        distinct = {one.herb for one in read.ingredients}
+        if not read.set_aside and len(distinct) == len(read.ingredients):
             return read.ingredients
         rows = defaultdict(list)
         for cell, place in zip(entry.herbs, entry.herb_places, strict=True):
@@ -161,6 +164,14 @@ class TableReader:
             self.names.set_aside([unused], (rows[unused[0]] or [row]).pop(0))
         places = [(rows[one] or [row]).pop(0) for one in read.ingredients]
         return self.names.distinct(read.ingredients, places)
+
+    def _note_dittos(self, cases: list[Case]) -> None:
+        """同上 repeats the cell above, but its writer may have meant the patient's last visit."""
+        for column in self.table.having("herbs") if self.patients.sources else ():
+            for above, case in pairwise(cases):
+                if column.cells[case.place] in DITTO and case.patient != above.patient:
+                    note = "同上 was read as the cell above, which is another patient's"
+                    self.account.notes.append((case.row, note))
 
     def _leave_out(self, entry: Entry, reason: str) -> None:
         places = entry.places or [entry.place]

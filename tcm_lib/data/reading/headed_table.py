@@ -7,6 +7,7 @@ from itertools import islice, zip_longest
 
 from tcm_lib.data.reading.headings import role_of, spelt_role
 from tcm_lib.data.reading.sheets import Sheet
+from tcm_lib.text.names import normalise
 
 HEADER_DEPTH = 50
 DITTO = frozenset(["同上", "〃", "ditto"])
@@ -17,6 +18,8 @@ _NOTHING = re.compile(
 )
 _BRACKETED = re.compile("[(（][^'\"]*[)）]")
 _SCIENTIFIC = re.compile(r"(\d(?:\.\d+)?)[eE]\+?(\d\d?)")
+_THOUSANDS = re.compile(r"(?<![\d,.])[1-9]\d{0,2}(?:,\d{3})+(?![\d,])")
+_NUMBER = re.compile(r"([-−(]?) ?(\d{1,9}(?:\.\d+)?(?:[eE][+-]?\d\d?)?)([-)]?)")
 _ZEROED = re.compile(r"\d{15}00+|\d{6,}0{6}")
 _TOTAL = re.compile(r"(?:合计|总计|小计|合計|總計|频次|频数|total|sum)[:：]?", re.IGNORECASE)
 
@@ -124,6 +127,15 @@ def carried_down(columns: list[list[str]]) -> list[tuple[str, ...]]:
             last = tuple(c or (a if same_first else "") for c, a in zip(key, last, strict=True))
         keys.append(last)
     return keys
+
+
+def plain_number(cell: str) -> str:
+    """A normalised cell, with -10 for each of (10), 10- and -1E+01, and 1200 for 1,200."""
+    cell = _THOUSANDS.sub(lambda number: number[0].replace(",", ""), normalise(cell))
+    if not (number := _NUMBER.fullmatch(cell)):
+        return cell
+    opening, digits, closing = number.groups()
+    return "-" * bool(opening or closing) + f"{float(digits):.12g}"
 
 
 def _is_rounded(cell: str) -> bool:

@@ -4,7 +4,7 @@ import re
 from itertools import takewhile
 
 from tcm_lib.core.privacy import CODE
-from tcm_lib.data.reading.headed import Column, Table
+from tcm_lib.data.reading.headed_table import Column, Table
 from tcm_lib.data.reading.headings import (
     CHANGE_ROLES,
     HERB_ROLES,
