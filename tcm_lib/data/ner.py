@@ -8,10 +8,10 @@ from tcm_lib.core.cache import cached
 from tcm_lib.data.lexicon import lexicon
 from tcm_lib.data.sources import fetch
 from tcm_lib.text.entities import Span, dictionary_spans
+from tcm_lib.text.formula_names import formula_names
 from tcm_lib.text.names import normalise
 from tcm_lib.text.tagger import Tagger, train_tagger
 from tcm_lib.text.tagger_memory import Example
-from tcm_lib.text.formula_names import formula_names
 
 _KINDS = {"临床表现": "symptom", "中药": "herb", "方剂": "formula"}
 

@@ -58,24 +58,37 @@ def date_of(text: str, draft: Draft) -> Date | None:
     """A date that heads the visit, or is said to be the day of a consultation."""
     for found in _DATE.finditer(text, draft.start, min(draft.cut, draft.start + 2 * _INTRODUCTION)):
         around = text[max(draft.start, found.start() - 6) : found.end() + 4]
-        if "诊" in around or (found.start() - draft.start < _INTRODUCTION and not re.search("生|[起始]", around)):
+        if "诊" in around or (
+            found.start() - draft.start < _INTRODUCTION and not re.search("生|[起始]", around)
+        ):
             return read_date(found[0])
     return None
 
 
 def diagnosis_of(text: str, draft: Draft) -> str:
     """The traditional diagnosis, or failing that the Western one, without its syndrome."""
-    entries = [*_entries(text, draft, Role.DIAGNOSIS), *_entries(text, draft, Role.WESTERN_DIAGNOSIS)]
+    entries = [
+        *_entries(text, draft, Role.DIAGNOSIS),
+        *_entries(text, draft, Role.WESTERN_DIAGNOSIS),
+    ]
     names = (_QUALIFIED.split(entry)[0].strip(" 。,;") for entry in entries)
-    return next((name for name in names if 0 < len(name) <= _LONGEST_ENTRY and not _REASONS.search(name)), "")
+    return next(
+        (name for name in names if 0 < len(name) <= _LONGEST_ENTRY and not _REASONS.search(name)),
+        "",
+    )
 
 
 def syndromes_of(text: str, draft: Draft) -> tuple[str, ...]:
     entries = _entries(text, draft, Role.SYNDROME)
-    names = [name for entry in entries if len(entry) <= _LONGEST_ENTRY for name in read_syndromes(entry)]
+    names = [
+        name for entry in entries if len(entry) <= _LONGEST_ENTRY for name in read_syndromes(entry)
+    ]
     if not names:
         end = draft.given[0].start if draft.given else draft.end
-        stated = re.findall(rf"(?<![非不])(?:{cues('assessment').pattern})([^。\n]{{2,30}})", text[draft.start : end])
+        stated = re.findall(
+            rf"(?<![非不])(?:{cues('assessment').pattern})([^。\n]{{2,30}})",
+            text[draft.start : end],
+        )
         entries += [*_entries(text, draft, Role.DIAGNOSIS), *stated]
         names = [found.name for entry in entries for found in find_syndromes(entry)]
     return tuple(dict.fromkeys(names))
@@ -83,8 +96,12 @@ def syndromes_of(text: str, draft: Draft) -> tuple[str, ...]:
 
 def treatments_of(text: str, draft: Draft) -> tuple[str, ...]:
     entries = _entries(text, draft, Role.TREATMENT)
-    names = [name for entry in entries if len(entry) <= _LONGEST_ENTRY for name in read_treatments(entry)]
-    names = [name for name in names if not re.search("[汤丸之剂药]|加[减味]", name) and len(name) < 9]
+    names = [
+        name for entry in entries if len(entry) <= _LONGEST_ENTRY for name in read_treatments(entry)
+    ]
+    names = [
+        name for name in names if not re.search("[汤丸之剂药]|加[减味]", name) and len(name) < 9
+    ]
     if not names:
         end = draft.given[0].start if draft.given else draft.end
         names = [found.name for found in find_treatments(text[draft.cut : end])]
@@ -99,10 +116,18 @@ def _introduction(text: str, draft: Draft) -> str:
 def _entries(text: str, draft: Draft, role: Role) -> list[str]:
     """The first sentence under each label of this role, short of any remedy."""
     limit = draft.given[0].start if draft.given else draft.end
-    spans = ((s.body, min(s.end, limit) if s.body <= limit else s.end) for s in draft.sections if s.role is role)
+    spans = (
+        (s.body, min(s.end, limit) if s.body <= limit else s.end)
+        for s in draft.sections
+        if s.role is role
+    )
     return [text[start:end].strip().partition("。")[0] for start, end in spans]
 
 
 def _number(written: str) -> float:
     digits = written.translate(_DIGITS)
-    return float(digits) if re.fullmatch(r"[\d.]+", digits) else read_number(re.sub("[○〇]", "", written) or "0") or 0
+    return (
+        float(digits)
+        if re.fullmatch(r"[\d.]+", digits)
+        else read_number(re.sub("[○〇]", "", written) or "0") or 0
+    )

@@ -8,8 +8,8 @@ from tcm_lib.text.formula_names import formula_names
 from tcm_lib.text.names import Names, normalise
 from tcm_lib.text.phrases import any_of, word_set
 from tcm_lib.text.privacy import anonymise, replace_spans
-from tcm_lib.text.remedies import with_contractions
 from tcm_lib.text.syndromes import find_treatments
+from tcm_lib.text.terms import with_contractions
 from tcm_lib.text.treatment import CLAUSE, is_statement
 
 # Formulas as physicians shorten them, without their 汤, 散 or 丸.

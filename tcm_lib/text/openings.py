@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 from tcm_lib.text.dates import DATE
 from tcm_lib.text.doses import read_number
-from tcm_lib.text.name_shapes import PLAIN_SURNAME, SEX_OR_AGE, SURNAME
 from tcm_lib.text.herb_words import HAN
+from tcm_lib.text.name_shapes import PLAIN_SURNAME, SEX_OR_AGE, SURNAME
 from tcm_lib.text.record_words import NUMBER
 from tcm_lib.text.sections import Role, label_at
 
 
 class Opens(Enum):
     CHAPTER = "chapter"
+    ESSAY = "essay"  # a chapter that holds no case
     CASE = "case"
     PATIENT = "patient"
     VISIT = "visit"
@@ -58,7 +59,9 @@ _PATIENT = "|".join(
         rf"{SURNAME}{HAN}{{1,5}},?(?<![所之])患(?![处者部])",
     ]
 )
-_NUMBERED_VISIT = rf"[【\[(]?(?:第?(?P<number>{NUMBER}|[初首])次?|[复覆再次又]) ?诊(?![其得脉之视断查方])"
+_NUMBERED_VISIT = (
+    rf"[【\[(]?(?:第?(?P<number>{NUMBER}|[初首])次?|[复覆再次又]) ?诊(?![其得脉之视断查方])"
+)
 _VISIT = (
     rf"(?:{_DAY})?[ ,:(]?{_NUMBERED_VISIT}|{_DAY}诊(?![得其])|(?:[复覆接转]方|[又复覆])(?![^:,。( \n])"
     rf"|又 ?(?:{_DAY}|{NUMBER}诊)"
@@ -81,7 +84,11 @@ _VISIT_WITHIN = re.compile(
 
 def opening_at(text: str, start: int) -> Opening | None:
     """What the paragraph that starts here opens, if anything."""
-    if label_at(text, start) not in (Role.UNLABELLED, Role.PERSON, Role.COMMENTARY):
+    # 四诊 is the four examinations, and also the fourth visit.
+    role = (
+        Role.UNLABELLED if re.match(r"四诊\W", text[start : start + 3]) else label_at(text, start)
+    )
+    if role not in (Role.UNLABELLED, Role.PERSON, Role.COMMENTARY):
         return None
     for opens, pattern in _OPENINGS:
         if found := pattern.match(text, start):
@@ -92,7 +99,9 @@ def opening_at(text: str, start: int) -> Opening | None:
 def is_label(text: str, start: int) -> bool:
     """Whether a visit's label is set off from what follows. 次诊又见便泻 may be a commentator's."""
     found = re.compile(_VISIT).match(text, start)
-    return bool(found) and not re.fullmatch(f"诊{HAN}", text[found.end() - 1 : found.end() + 1] if found else "")
+    return bool(found) and not re.fullmatch(
+        f"诊{HAN}", text[found.end() - 1 : found.end() + 1] if found else ""
+    )
 
 
 def visits_within(text: str) -> list[Opening]:
@@ -104,4 +113,8 @@ def visits_within(text: str) -> list[Opening]:
 def _visit_number(label: re.Match[str]) -> int | None:
     if not (written := label["number"]):
         return None
-    return 1 if written in "初首" else int(read_number(written.replace("○", "十").replace("〇", "十")) or 0) or None
+    return (
+        1
+        if written in "初首"
+        else int(read_number(written.replace("○", "十").replace("〇", "十")) or 0) or None
+    )

@@ -14,7 +14,6 @@ from tcm_lib.text.names import Names
 EARLIER_VISIT = "an earlier visit"
 _HERBS = (Kind.HERB, Kind.UNKNOWN)
 _FACTORS = dict.fromkeys(WORDS["doubling"], 2.0) | dict.fromkeys(WORDS["halving"], 0.5)
-_PROCESSED = "炙制法姜清焦煅炒"
 
 
 class Earlier(NamedTuple):
@@ -28,6 +27,11 @@ class Earlier(NamedTuple):
 class SetAside(NamedTuple):
     ingredient: Ingredient
     reason: Reason
+
+
+def unprocessed(herb: str) -> str:
+    """What 炙甘草 and 甘草 have in common."""
+    return herb.lstrip("炙制法姜清焦煅炒")
 
 
 def named(names: Iterable[str], herbs: Names, at: int = 0) -> list[Ingredient]:
@@ -243,8 +247,8 @@ class Resolver:
         meant = {one.herb, *self.herbs.candidates(one.herb)}
         exact = [old for old in present if old.herb in meant]
         same_form = [old for old in exact if one.processing and old.processing == one.processing]
-        bare = one.herb.lstrip(_PROCESSED)
-        return same_form or exact or [old for old in present if old.herb.lstrip(_PROCESSED) == bare]
+        bare = unprocessed(one.herb)
+        return same_form or exact or [old for old in present if unprocessed(old.herb) == bare]
 
 
 def _is_listed(item: Item) -> bool:

@@ -2,7 +2,6 @@
 
 import re
 
-from tcm_lib.text.formula_names import formula_names  # noqa: F401 TEMP
 from tcm_lib.text.record_words import cues
 from tcm_lib.text.sections import Role, label_at
 

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from tcm_lib.core.tables import read_table
 from tcm_lib.data.dictionaries import formula_herbs, herb_names, symptom_names
 from tcm_lib.text.names import normalise
+from tcm_lib.text.record_words import cues
 from tcm_lib.text.records import NO_PRESCRIPTION, read_record
 from tcm_lib.text.sections import find_sections
 
@@ -76,7 +77,7 @@ OLD = """<目录>卷一
 """
 PIECES = [
     *"，。：、\n （）某王男岁加去汤用宜三钱g9又",
-    *"二诊 按： 处方 前方 桂枝 白芍 甘草 桂枝汤 发热 头痛 案1 治以 外洗： <篇名> 3月2日".split(),
+    *["二诊", "按：", "处方", "前方", "桂枝", "白芍", "甘草", "桂枝汤", "发热", "头痛", "案1", "治以", "外洗：", "<篇名>", "3月2日"],
 ]
 TEXTS = st.text() | st.lists(st.sampled_from(PIECES), max_size=60).map("".join)
 
@@ -183,6 +184,17 @@ def test_the_examination_after_a_failed_treatment_is_kept():
     assert pairs(f"{text}处方：麦冬10克，玄参10克。") == [("胃痛 咽干 舌红", "麦冬 玄参")]
 
 
+def test_the_four_examinations_are_not_the_fourth_visit():
+    text = "王某，男。头痛。\n四诊：脉浮。\n川芎9g 白芷6g\n四诊：口渴。前方加葛根。"
+    assert pairs(text) == [("头痛 脉浮", "川芎 白芷"), ("口渴", "川芎 白芷 葛根")]
+    assert [(visit.patient, visit.number) for visit in visits(text)] == [(1, 1), (1, 4)]
+
+
+def test_a_formula_in_a_story_takes_the_herbs_listed_at_its_end():
+    text = "一人咽痛，脉数。用调胃承气汤，一服而愈。\n调胃承气汤\n大黄15克 芒硝10克 玄参10克"
+    assert pairs(text) == [("咽痛 脉数", "大黄 芒硝 玄参")]
+
+
 def test_no_one_is_given_another_patients_prescription():
     first, second = visits("王某，男。头痛。\n川芎9g 白芷6g\n李某，女。咳嗽。前方加杏仁。")
     assert (first.problem, second.patient) == ("", 2)
@@ -275,7 +287,7 @@ def test_each_example_of_a_record_word_has_its_result(row):
         for v in found
     ]
     assert "|".join(" ".join(filter(None, parts)) for parts in told) == row["result"]
-    assert any(word in row["example"] for word in row["words"].split())
+    assert row["kind"] == "no formula" or cues(row["kind"]).search(normalise(row["example"]))
 
 
 FRAMES = [

@@ -11,11 +11,11 @@ from sklearn.dummy import DummyClassifier
 from tcm_lib.data.dictionaries import formula_herbs, herb_names, symptom_names
 from tcm_lib.study.experiments.tagger_scores import as_one_text
 from tcm_lib.text.entities import Span, dictionary_spans, find_entities
+from tcm_lib.text.formula_names import formula_names
 from tcm_lib.text.tagger import train_tagger
 from tcm_lib.text.tagger_crf import tags
 from tcm_lib.text.tagger_features import Candidates, ranker_features
 from tcm_lib.text.tagger_memory import Example, Memory
-from tcm_lib.text.treatment import formula_names
 
 KNOWN = (symptom_names(), herb_names(), formula_herbs())
 
