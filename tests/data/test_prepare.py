@@ -198,6 +198,20 @@ def test_limits(messy, tmp_path, monkeypatch):
 
 WORDS = ["症状", "中药", "中药1", "剂量", "单位", "炮制", "编号", "姓名", "日期", "医案", "方名"]
 WORDS += ["桂枝", "头痛", "前方", "同上", "桂枝汤", "9g", "0", "1", "2"]
+WORDS += [
+    "状态",
+    "作废",
+    "数量",
+    "付数",
+    "-9",
+    "加减",
+    "去桂枝",
+    "诊次",
+    "二诊",
+    "3/4",
+    "证型",
+    "年龄",
+]
 cells = st.lists(st.sampled_from([*WORDS, '"', "、", " "]) | st.text(max_size=3), max_size=2).map(
     "".join
 )

@@ -24,7 +24,7 @@ def detail_columns(
     firsts = [case.place for case in cases]
     for column in kept:
         places = [given[p] if column.cells[given[p]] else p for p in firsts] if given else firsts
-        details[free_heading(allowed.heading(column), details, *OURS)] = allowed.cells(
+        details[free_heading(allowed.heading(column), details, *OURS, "expanded")] = allowed.cells(
             column, places
         )
     for name, cells in field_columns(cases).items():

@@ -66,7 +66,8 @@ class Patients:
         return [spelt[values[place]] for place in self._places]
 
     def _linked(self) -> list[Hashable]:
-        if all(c.role == "chosen patient" and not c.rounded() for c in self.sources):
+        trusted = ("chosen patient", "group") if self._table.is_prepared else ("chosen patient",)
+        if all(column.role in trusted and not column.rounded() for column in self.sources):
             cells = zip(*map(self._cells, self.sources), strict=True)
             return [(self, key) if any(key) else None for key in cells]
         rows = self._facts()

@@ -25,7 +25,8 @@ _MODIFIED = re.compile(r"(?<=..)\(?(?:加减|加味|化裁|出入)\)?$")
 class Standardiser:
     """It writes to the report's latest file."""
 
-    def __init__(self, report: Report, masker: Masker) -> None:
+    def __init__(self, report: Report, masker: Masker, is_prepared: bool = False) -> None:
+        self._is_prepared = is_prepared
         self.report, self.account, self.masker = report, report.files[-1], masker
         self.symptom_names, self.herb_names = masker.clinical
         standard = lru_cache(None)(lambda herb: self.herb_names.standard(herb) or herb)
@@ -112,7 +113,8 @@ class Standardiser:
             report.ignored[masked(text)] += count
 
     def _may_stay(self, unknown: Symptom, cell: str, row: int) -> bool:
-        is_foreign = unknown.written.isascii() and not cell.isascii()
+        # Among Chinese words, Ann Lee is a name. A prepared cell may have been all English.
+        is_foreign = unknown.written.isascii() and not (cell.isascii() or self._is_prepared)
         masked = (self.masker.text if is_foreign else self.masker.item)(unknown.written)
         if masked != unknown.written or self.masker.is_name(unknown.name):
             self.account.notes.append((row, PRIVATE_DETAIL))

@@ -21,7 +21,11 @@ from tcm_lib.text.mentions import find_symptoms
 from tcm_lib.text.references import Earlier
 
 _SOURCES = {"symptoms": (*SYMPTOM_ROLES, "text"), "herbs": HERB_ROLES, "text": ("text",)}
-_SAYS_MORE = re.compile(r"[男女岁歲诊診证證治]|\d ?[g克]|[一二三四五六七八九十][钱两錢兩]")
+# Only a narrative with one of these is worth reading as a whole record.
+_SAYS_MORE = re.compile(
+    r"[诊診][断斷]|[证證]|病名|治[法则則以宜拟]|\d ?[g克]|[一二三四五六七八九十][钱两錢兩]"
+)
+_SAYS_WHO = re.compile("[男女岁歲]")
 _MOST_VISITS = 200  # of one patient, to which a prescription may refer
 
 
@@ -33,7 +37,7 @@ class TableReader:
         clinical = [report.dictionaries[kind] for kind in ("symptom", "herb")]
         self.allowed = AllowList(table, clinical, keep)
         self.masker = self.allowed.masker
-        self.names = Standardiser(report, self.masker)
+        self.names = Standardiser(report, self.masker, table.is_prepared)
         self.herbs = HerbReader(
             self.names.herb_names, self.names.formulas, self.masker, table.is_prepared
         )
@@ -55,7 +59,7 @@ class TableReader:
             cases = self._records()
         else:
             cases = self._listed()
-        if self.patients.sources or any(case.patient for case in cases):
+        if self.patients.sources or any(self.chronology.numbers) or any(self.patients.keys):
             self.has.add("group")
         kept = {case.place for case in cases}
         note = "shares a name or number with another patient, and was kept apart"
@@ -141,7 +145,7 @@ class TableReader:
             account.notes.append((row, "no symptoms"))
         herbs = names.herb_columns(() if read.problem else ingredients, row)
         fields = None
-        if self.need == "herbs" and not self.table.is_prepared and text and _SAYS_MORE.search(text):
+        if text and self._says_more(text):
             from tcm_lib.data.reading.record_cases import beside_herbs
 
             fields = beside_herbs(text, names, row, herbs[0])
@@ -149,6 +153,13 @@ class TableReader:
         formula = names.formula(self.formulas[place]) if self.formulas[place] else read.formula
         expanded = read.expanded or self.expanded[place]
         return Case(row, place, patient, symptoms, formula, text, expanded, fields, *herbs)
+
+    def _says_more(self, text: str) -> bool:
+        table = self.table
+        if self.need != "herbs" or table.is_prepared:
+            return False
+        is_described = table.having("sex") and table.having("age")
+        return bool(_SAYS_MORE.search(text) or (not is_described and _SAYS_WHO.search(text)))
 
     def _accounted(self, entry: Entry, read: Prescription, row: int) -> Sequence[Ingredient]:
         """In a long table, a herb that is not used is reported with its own row."""
