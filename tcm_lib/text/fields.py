@@ -3,8 +3,7 @@
 import re
 
 from tcm_lib.text.dates import DATE, Date, read_date
-from tcm_lib.text.doses import read_number
-from tcm_lib.text.record_words import NUMBER, cues
+from tcm_lib.text.record_words import NUMBER, cues, number_in
 from tcm_lib.text.sections import Role
 from tcm_lib.text.syndromes import find_syndromes, find_treatments, read_syndromes, read_treatments
 from tcm_lib.text.visits import Draft
@@ -19,9 +18,9 @@ _AGE = re.compile(
     re.MULTILINE,
 )
 _MONTHS = re.compile(rf"[男女]性?[ ,]+({NUMBER}) ?个?月龄?(?=[,。 ]|$)", re.MULTILINE)
-_DIGITS = str.maketrans("○〇一二三四五六七八九", "00123456789")
 _QUALIFIED = re.compile(r"[(—,;]|-+(?=\D)| +(?:证属|证型|辨证|辨为)")
 _REASONS = re.compile("^[脉舌苔此其按因诊左右六]|脉[象来搏]|[也矣之]")
+_ASSESSMENT = re.compile(rf"(?<![非不])(?:{cues('assessment').pattern})([^。\n]{{2,30}})")
 _DATE = re.compile(DATE)
 
 
@@ -45,12 +44,12 @@ def age_of(text: str, draft: Draft) -> float | None:
     """In years. Old books write 49 as (四九). A rough age such as 五十余 is not taken."""
     opening = _introduction(text, draft)
     if months := _MONTHS.search(opening):
-        return round(_number(months[1]) / 12, 2)
+        return round(number_in(months[1]) / 12, 2)
     if not (found := _AGE.search(opening)):
         return None
     if not found[4] and re.search("[一二三四五六七八九]{2}", found[0]):  # 六七岁 is six or seven
         return None
-    age = _number(found[1] or found[3] or found[4]) + 0.5 * bool(found[2])
+    age = number_in(found[1] or found[3] or found[4]) + 0.5 * bool(found[2])
     return age if 0 < age < 120 else None
 
 
@@ -84,11 +83,7 @@ def syndromes_of(text: str, draft: Draft) -> tuple[str, ...]:
         name for entry in entries if len(entry) <= _LONGEST_ENTRY for name in read_syndromes(entry)
     ]
     if not names:
-        end = draft.given[0].start if draft.given else draft.end
-        stated = re.findall(
-            rf"(?<![非不])(?:{cues('assessment').pattern})([^。\n]{{2,30}})",
-            text[draft.start : end],
-        )
+        stated = _ASSESSMENT.findall(text, draft.start, draft.prescribed)
         entries += [*_entries(text, draft, Role.DIAGNOSIS), *stated]
         names = [found.name for entry in entries for found in find_syndromes(entry)]
     return tuple(dict.fromkeys(names))
@@ -103,8 +98,7 @@ def treatments_of(text: str, draft: Draft) -> tuple[str, ...]:
         name for name in names if not re.search("[汤丸之剂药]|加[减味]", name) and len(name) < 9
     ]
     if not names:
-        end = draft.given[0].start if draft.given else draft.end
-        names = [found.name for found in find_treatments(text[draft.cut : end])]
+        names = [found.name for found in find_treatments(text[draft.cut : draft.prescribed])]
     return tuple(dict.fromkeys(names))
 
 
@@ -115,19 +109,6 @@ def _introduction(text: str, draft: Draft) -> str:
 
 def _entries(text: str, draft: Draft, role: Role) -> list[str]:
     """The first sentence under each label of this role, short of any remedy."""
-    limit = draft.given[0].start if draft.given else draft.end
-    spans = (
-        (s.body, min(s.end, limit) if s.body <= limit else s.end)
-        for s in draft.sections
-        if s.role is role
-    )
+    limit, own = draft.prescribed, [section for section in draft.sections if section.role is role]
+    spans = ((s.body, min(s.end, limit) if s.body <= limit else s.end) for s in own)
     return [text[start:end].strip().partition("。")[0] for start, end in spans]
-
-
-def _number(written: str) -> float:
-    digits = written.translate(_DIGITS)
-    return (
-        float(digits)
-        if re.fullmatch(r"[\d.]+", digits)
-        else read_number(re.sub("[○〇]", "", written) or "0") or 0
-    )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tcm_lib.text.openings import Opening, Opens, is_label, opening_at, visits_within
+from tcm_lib.text.openings import Opening, Opens, is_set_off, opening_at, visits_within
 from tcm_lib.text.paragraphs import TITLE_NUMBER, Form, Paragraph
 from tcm_lib.text.record_words import cues
 from tcm_lib.text.terms import Terms
@@ -52,7 +52,7 @@ def _openings(terms: Terms) -> list[Opening]:
     openings: list[Opening] = []
     for _, opening in sorted(found.items()):
         in_commentary = openings and openings[-1].opens is Opens.COMMENTARY
-        if not (in_commentary and opening.opens is Opens.VISIT) or is_label(
+        if not (in_commentary and opening.opens is Opens.VISIT) or is_set_off(
             terms.text, opening.start
         ):
             openings.append(opening)

@@ -1,4 +1,4 @@
-"""A book's lines as paragraphs: wrapped lines are rejoined, and titles and herb lists stand apart."""
+"""A book as paragraphs: wrapped lines are rejoined, and titles and herb lists stand apart."""
 
 import re
 from bisect import bisect_right
@@ -42,7 +42,7 @@ _BARE_TITLE = re.compile(rf"{TITLE_NUMBER.pattern}(?:{HAN}|[ 、]){{1,20}}|(?:{H
 _ASIDE = re.compile(r"\([^()]*(?:\)|$)|^[^(]*\)")
 _PADDED = re.compile(f"(?<!{HAN}){HAN} {{1,4}}{HAN}(?!{HAN})")
 _NOT_A_WORD = re.compile(r"[\W\d]+")
-_LABELLED_LIST = re.compile(r"[又复](?:[ :]|$)|\w{1,3}[诊日][ :]|\w{1,2}方:")
+_HEADED_LIST = re.compile(r"[又复](?:[ :]|$)|\w{1,3}[诊日][ :]|\w{1,2}方:")
 _APART = ("external", "explanation", "condition", "further")  # from the list above them
 _SENTENCE_ENDS = "。!?:/”"
 _CANNOT_START = ",。、;:()?!”》"
@@ -51,7 +51,7 @@ _HERB_SHARE = 0.45  # of a line's characters, for it to be part of a list
 
 
 class Page:
-    """`written` has a line for each paragraph, `text` is that normalised, and `origin` leads back."""
+    """`written` has a line for each paragraph, and `text` is the same, normalised."""
 
     def __init__(self, original: str, herbs: Names) -> None:
         lines = _lines(normalise(original).replace("\r\n", " \n").replace("\r", "\n"), herbs)
@@ -63,7 +63,8 @@ class Page:
         length = brackets = 0
         for index, line in enumerate(lines):
             start, form = length, line.form
-            if index and _runs_on(lines, index, width, self.paragraphs[-1], brackets > 0):
+            parting = _Break(lines[index - 1], line, self.paragraphs[-1]) if index else None
+            if parting and parting.is_wrap(width, brackets > 0):
                 start, _, form = self.paragraphs.pop()
             elif index:
                 pieces.append("\n")
@@ -97,10 +98,9 @@ class Page:
 
 def find_herbs(text: str, herbs: Names) -> list[Match]:
     """Herb names, with those that are padded to line up in columns: 柴  胡."""
-    padded = (
-        Match(*found.span(), herbs.standard(found[0]) or "") for found in _PADDED.finditer(text)
-    )
-    return [*herbs.find(text), *(match for match in padded if match.name)]
+    padded = _PADDED.finditer(text) if " " in text else ()
+    named = ((found, herbs.standard(found[0])) for found in padded)
+    return herbs.find(text) + [Match(*found.span(), name) for found, name in named if name]
 
 
 def _lines(plain: str, herbs: Names) -> list[_Line]:
@@ -121,15 +121,17 @@ def _form(line: str, herbs: Names) -> Form:
     head = _ASIDE.sub(" ", line).partition("。")[0]
     if not (names := find_herbs(head, herbs)):
         return Form.PROSE
-    spans = [*(name[:2] for name in names), *(dose[:2] for dose in find_doses(head))]
-    covered = sum(len(_NOT_A_WORD.sub("", head[start:end])) for start, end in spans)
-    words = len(_NOT_A_WORD.sub("", head))
-    is_list = covered >= _HERB_SHARE * words or (
-        "," not in head and 4 * head.count(" ") > words + 4
-    )
+    spans, words = [name[:2] for name in names], len(_NOT_A_WORD.sub("", head))
+    if len(spans) < 3 or _letters(head, spans) < _HERB_SHARE * words:
+        spans += [dose[:2] for dose in find_doses(head)]
     if "。" in line[:-1] and len(spans) < 3 and "(" not in line:  # 王 橘红不效。
         return Form.PROSE
-    return Form.LIST if is_list else Form.PROSE
+    is_spaced = "," not in head and 4 * head.count(" ") > words + 4
+    return Form.LIST if is_spaced or _letters(head, spans) >= _HERB_SHARE * words else Form.PROSE
+
+
+def _letters(text: str, spans: list[tuple[int, int]]) -> int:
+    return len(_NOT_A_WORD.sub("", "".join([text[start:end] for start, end in spans])))
 
 
 def _is_title(lines: list[_Line], index: int) -> bool:
@@ -164,65 +166,61 @@ def _open_brackets(line: str, carried: int) -> int:
     return 2 if line.rfind("(") > line.rfind(")") else 0 if ")" in line else max(carried - 1, 0)
 
 
-def _runs_on(
-    lines: list[_Line], index: int, width: float, so_far: Paragraph, in_bracket: bool
-) -> bool:
-    """Whether the break before this line is only the edge of the page."""
-    before, line = lines[index - 1], lines[index]
-    is_spaced = line.after_blank and not (before.after_blank and index > 1)  # not every line is
-    if Form.TITLE in (before.form, line.form) or is_spaced:
-        return False
-    if in_bracket and ")" in line.text.partition("(")[0]:
-        return True
-    ended = before.text[-1] in _SENTENCE_ENDS or (
-        before.form is Form.PROSE and before.text.endswith("。)")
-    )
-    after_list = so_far.form is Form.LIST or (
-        before.form is Form.LIST and not re.search("[,、]", before.text)
-    )
-    is_full = _SHORTEST_WRAPPED <= len(before.text) <= _LONGEST_WRAPPED
-    if label_at(line.text) or _LABELLED_LIST.match(line.text) and before.form is Form.LIST:
-        return False
-    if (
-        opening := opening_at(line.text, 0)
-        if line.form is Form.PROSE or _LABELLED_LIST.match(line.text)
-        else None
-    ):
-        is_sure = (
-            opening.opens is Opens.CASE
-            or opening.number
-            or re.match(r".{0,12}[男女岁诊:]", line.text)
+class _Break:
+    """The break between two lines, and the paragraph so far."""
+
+    def __init__(self, before: _Line, line: _Line, so_far: Paragraph) -> None:
+        self.before, self.line, self.so_far, self.last = before, line, so_far, before.text[-1]
+        closes_aside = before.form is Form.PROSE and before.text.endswith("。)")
+        self.ends_sentence = self.last in _SENTENCE_ENDS or closes_aside
+        self.ends_list = so_far.form is Form.LIST or (
+            before.form is Form.LIST and not re.search("[,、]", before.text)
         )
-        if is_sure or ended or after_list or not is_full or before.text[-1] == ")":
+        self.is_full = _SHORTEST_WRAPPED <= len(before.text) <= _LONGEST_WRAPPED
+
+    def is_wrap(self, width: float, in_bracket: bool) -> bool:
+        """Whether it is only the edge of the page. The first rule that applies decides."""
+        before, line, length = self.before, self.line, len(self.before.text)
+        # A blank line parts paragraphs, unless every line has one.
+        is_spaced = line.after_blank and not (before.after_blank and self.so_far.start)
+        if is_spaced or Form.TITLE in (before.form, line.form):
             return False
-    if (
-        before.text[-1] in ",、("
-        and so_far.form is Form.PROSE
-        and (line.form is Form.PROSE or before.text[-1] == "、" or is_full)
-    ):
-        return True
-    if line.text[0] in _CANNOT_START:
-        return not (ended and line.text[0] == "(" and len(before.text) < 0.85 * width)
-    if (
-        after_list
-        and any(cues(kind).match(line.text) for kind in _APART)
-        or (after_list and line.text[0] == "另")
-    ):
-        return False
-    if after_list:
+        if in_bracket and ")" in line.text.partition("(")[0]:
+            return True
+        if self._opens_something():
+            return False
+        if self.last in ",、(" and self.so_far.form is Form.PROSE:
+            return line.form is Form.PROSE or self.last == "、" or self.is_full
+        if line.text[0] in _CANNOT_START:
+            return not (self.ends_sentence and line.text[0] == "(" and length < 0.85 * width)
+        if self.ends_list:
+            return self._continues_list()
+        if line.form is Form.LIST and (self.ends_sentence or self.last == ")" or not self.is_full):
+            return False
+        if self.ends_sentence:
+            return 0.95 * width <= length <= _LONGEST_WRAPPED
+        if not re.search("[,。]", before.text) and opening_at(before.text, 0):
+            return False
+        is_scrap = length < min(_SHORTEST_WRAPPED, self.so_far.end - self.so_far.start)
+        return self.is_full or is_scrap
+
+    def _opens_something(self) -> bool:
+        text = self.line.text
+        is_headed = _HEADED_LIST.match(text)
+        if label_at(text) or (is_headed and self.before.form is Form.LIST):
+            return True
+        opening = opening_at(text, 0) if is_headed or self.line.form is Form.PROSE else None
+        if opening is None:
+            return False
+        is_sure = opening.opens is Opens.CASE or re.match(".{0,12}[男女岁诊:]", text)
+        is_apart = self.ends_sentence or self.ends_list or self.last == ")" or not self.is_full
+        return bool(is_sure or opening.number or is_apart)
+
+    def _continues_list(self) -> bool:
+        text = self.line.text
+        if self.ends_sentence or text[0] == "另" or any(cues(kind).match(text) for kind in _APART):
+            return False
         # The rest of a name or of a dose may be all that there is on the last line.
-        is_rest = (
-            not re.search("[,。:]", _ASIDE.sub("", line.text))
-            and len(line.text) < _SHORTEST_WRAPPED
-        )
-        is_rest = is_rest and not (
-            before.text[-1] == ")" and "(" not in line.text and len(line.text) > 4
-        )
-        return not ended and (line.form is Form.LIST or is_rest or before.text[-1] in ",、")
-    if line.form is Form.LIST and (ended or before.text[-1] == ")" or not is_full):
-        return False
-    if ended:
-        return 0.95 * width <= len(before.text) <= _LONGEST_WRAPPED
-    if before.text and opening_at(before.text, 0) and not re.search("[,。]", before.text):
-        return False
-    return is_full or so_far.end - so_far.start > len(before.text) < _SHORTEST_WRAPPED
+        longest = 4 if self.last == ")" and "(" not in text else _SHORTEST_WRAPPED - 1
+        is_rest = len(text) <= longest and not re.search("[,。:]", _ASIDE.sub("", text))
+        return is_rest or self.line.form is Form.LIST or self.last in ",、"

@@ -89,4 +89,6 @@ def _label_pattern() -> re.Pattern[str]:
         rf"{apart}({'|'.join(word for word in words if word in lead_ins)})[:,]?",
         rf"^({'|'.join(word for word in words if len(word) > 1)})(?:[ \t]|$)",
     ]
-    return re.compile("|".join(forms), re.MULTILINE | re.IGNORECASE)
+    firsts = "".join({word[0] for word in words})
+    quick = rf"(?:{apart}(?=[{firsts}(])|(?=[【\[〔<]))"  # rules out most places at once
+    return re.compile(f"{quick}(?:{'|'.join(forms)})", re.MULTILINE | re.IGNORECASE)

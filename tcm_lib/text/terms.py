@@ -13,7 +13,7 @@ from tcm_lib.text.herb_words import HAN
 from tcm_lib.text.names import Names
 from tcm_lib.text.paragraphs import Form, Page, find_herbs
 from tcm_lib.text.phrases import any_of
-from tcm_lib.text.record_words import NUMBER, cues
+from tcm_lib.text.record_words import NUMBER, cues, matches_near
 
 
 class Term(NamedTuple):
@@ -180,7 +180,7 @@ def _formulas(text: str, herbs: Names, formulas: Names) -> Iterator[Term]:
         if is_whole or (start and text[start - 1] in "用与投服"):
             ends.add(end)
             yield Term(start, end, name, False)
-    for word in _FORMULA_LIKE.finditer(text):
+    for word in matches_near(_FORMULA_LIKE, "[汤丸散饮丹煎]", text):
         start, end = word.span(word.lastindex or 0)
         name = text[start:end]
         # Herbs that run on into a pill's name stay herbs, but 天外桂枝汤 is not 桂枝汤.
@@ -191,9 +191,9 @@ def _formulas(text: str, herbs: Names, formulas: Names) -> Iterator[Term]:
 
 def _references(text: str) -> Iterator[Term]:
     """前法 and 同前 may speak of a method or of symptoms, so they need a verb or a change."""
-    for word in cues("this formula").finditer(text):
+    for word in matches_near(cues("this formula"), "[此是斯本该]|方中", text):
         yield Term(*word.span(), word[0], False)
-    for word in REFERENCE.finditer(text):
+    for word in matches_near(REFERENCE, "[方同照]|[前原][法药剂]|如前", text):
         start, end = word.span()
         before, after = text[max(start - 3, 0) : start], text[end : end + 1]
         is_sure = re.search("方(?![云谓])|^[照同].{1,8}[加去]$", word[0] + after)

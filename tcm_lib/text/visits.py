@@ -41,6 +41,11 @@ class Draft:
     given: list[Remedy] = field(default_factory=list)  # the parts of its one prescription
 
     @property
+    def prescribed(self) -> int:
+        """Where its prescription starts, or else its end."""
+        return self.given[0].start if self.given else self.end
+
+    @property
     def is_untreated(self) -> bool:
         """Whether it does not even say how to treat."""
         return self.cut == self.end
@@ -105,10 +110,11 @@ class _Splitter:
         own: list[Remedy] = []
         for remedy in self._remedies():
             reason = remedy.aside or (self._why_not_given(remedy, reached) if own else "")
-            if not reason and opens is not Opens.ESSAY and (own or not draft):
-                if start := self._next_account(own, remedy, reached):
-                    yield from [self._finished(draft, start, own)] if draft else ()
-                    draft, own = Draft(start, chapter, self._is_new_patient(start)), []
+            may_open = not reason and opens is not Opens.ESSAY and (own or not draft)
+            if may_open and (start := self._next_account(own, remedy, reached)):
+                if draft:
+                    yield self._finished(draft, start, own)
+                draft, own = Draft(start, chapter, self._is_new_patient(start)), []
             if draft and not reason:
                 own.append(remedy)
                 reached = remedy.end
@@ -263,9 +269,8 @@ class _Splitter:
         first = max(bisect_right(self._starts, draft.start) - 1, 0)
         draft.end, draft.sections = end, self.sections[first : bisect_left(self._starts, end)]
         draft.given = prescription(self.text, remedies, draft.sections)
-        limit = draft.given[0].start if draft.given else end
-        mentions = self._findings(draft.start, limit)
-        draft.cut = self._cut(draft.start, limit, mentions, remedies)
+        mentions = self._findings(draft.start, draft.prescribed)
+        draft.cut = self._cut(draft.start, draft.prescribed, mentions, remedies)
         draft.mentions = [one for one in mentions if draft.start + one.end <= draft.cut]
         for remedy in set(remedies).difference(draft.given):
             later = FURTHER if remedy.detail >= Detail.DOSED else DISCUSSED

@@ -1,4 +1,5 @@
 import random
+import re
 import textwrap
 
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 from tcm_lib.core.tables import read_table
 from tcm_lib.data.dictionaries import formula_herbs, herb_names, symptom_names
 from tcm_lib.text.names import normalise
+from tcm_lib.text.openings import opening_at
 from tcm_lib.text.record_words import cues
 from tcm_lib.text.records import NO_PRESCRIPTION, read_record
 from tcm_lib.text.sections import find_sections
@@ -77,7 +79,9 @@ OLD = """<目录>卷一
 """
 PIECES = [
     *"，。：、\n （）某王男岁加去汤用宜三钱g9又",
-    *["二诊", "按：", "处方", "前方", "桂枝", "白芍", "甘草", "桂枝汤", "发热", "头痛", "案1", "治以", "外洗：", "<篇名>", "3月2日"],
+    *re.findall(
+        r"\S+", "二诊 按： 处方 前方 桂枝 白芍 甘草 桂枝汤 发热 头痛 案1 治以 外洗： <篇名>"
+    ),
 ]
 TEXTS = st.text() | st.lists(st.sampled_from(PIECES), max_size=60).map("".join)
 
@@ -276,6 +280,11 @@ def test_sex_and_age_are_taken_only_where_they_are_given(opening, sex, age):
 @pytest.mark.parametrize("row", read_table("sections.csv"), ids=lambda row: row["role"])
 def test_each_example_of_a_label_has_its_role(row):
     assert [section.role for section in find_sections(normalise(row["example"]))] == [row["role"]]
+
+
+@pytest.mark.parametrize("row", read_table("openings.csv"), ids=lambda row: row["meaning"])
+def test_each_example_of_an_opening_opens_what_it_says(row):
+    assert opening_at(normalise(row["example"]), 0).opens.value == row["opens"]
 
 
 @pytest.mark.parametrize("row", read_table("record_words.csv"), ids=lambda row: row["kind"])
