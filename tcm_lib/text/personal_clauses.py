@@ -94,14 +94,28 @@ def personal_spans(clause: str, context: Context, clinical: tuple[Names, ...]) -
     """Where a normalised clause names a person, a home or a workplace."""
     text = marked(clause, ())
     spans = _spans(text, context)
-    if not spans or not (covered := list(_dictionary_words(clause, clinical))):
-        return spans
-    with_dictionaries = _painted(text, covered)
-    # A given name may be a herb's, as in 张远志，男.
-    is_name = context.followed_by == SEX and _rules().full_name.fullmatch(text)
-    if is_name and with_dictionaries[0] != CLINICAL:
-        return spans
-    return _spans(with_dictionaries, context)
+    names = list(_introduced(clause, text, context))
+    if not (spans or names) or not (covered := list(_dictionary_words(clause, clinical))):
+        return (*spans, *names)
+    # A clinical word that holds the surname or runs past the name shows that it is none.
+    names = [
+        (start, end)
+        for start, end in names
+        if not any(first <= start < last or first < end < last for first, last, _ in covered)
+    ]
+    return (*_spans(_painted(text, covered), context), *names)
+
+
+def _introduced(clause: str, text: str, context: Context) -> Iterator[Span]:
+    """Beside a sure cue, a given name may be a herb or a channel: 患者张远志."""
+    for name in _rules().full_name.finditer(clause):
+        start, end = name.span(1)
+        before, after = text[:start].rstrip(": "), text[end:].lstrip() + context.followed_by
+        is_pointed_at = before.endswith((PATIENT, RELATIVE, FIELD))
+        is_alone = not before or before[-1] in words("preposition")
+        is_followed = after.startswith((SEX, ARRIVAL, TITLE))
+        if text[start] == clause[start] and (is_pointed_at or (is_alone and is_followed)):
+            yield start, end
 
 
 def _spans(text: str, context: Context) -> tuple[Span, ...]:
@@ -185,6 +199,7 @@ def _rules() -> _Rules:
     house = r"[\dA-Z号院楼栋幢座单元室层-]"
     pointed_at = [
         (PATIENT, rf"{PATIENT}{pause}[叫是为]?({likely_name})"),
+        (PATIENT, rf"{PATIENT}((?!{short}){SURNAME}{GIVEN}{{1,2}})(?={CLINICAL})"),
         (PATIENT, rf"{PATIENT}: ?({unknown_letter}{{2,4}})(?=[ ({SEX}{AGE}]|$)"),
         (RELATIVE, rf"{RELATIVE}{pause}[叫是为]?({likely_name}|{stranger}{closes})"),
         (RELATIVE + TITLE, name_then_person),
@@ -228,6 +243,10 @@ def _rules() -> _Rules:
         rf"^[^{AGE}{SEX}]{{1,24}}(?={SEX}\W*$)",  # 淦云帆，男
         rf"^\W*{SURNAME}\w{{0,3}}(?={AGE}$)",  # 储二牛，年四十
     )
+    well = rf"[^\W\d{''.join(words('ailment'))}]"
+    full_name = _either(
+        f"(?:{DOUBLE_SURNAME}|{PLAIN_SURNAME}){well}(?!{short}){well}", f"{DOUBLE_SURNAME}{well}"
+    )
     by_cue: dict[str, list[re.Pattern[str]]] = {}
     for cues, rule in [*pointed_at, *shaped]:
         for cue in cues:
@@ -237,7 +256,7 @@ def _rules() -> _Rules:
         re.compile(name_alone),
         by_cue,
         re.compile(rf"[^\w{CLINICAL}]{{0,8}}(?:\d{{1,4}}[^\w{CLINICAL}]{{1,2}})?{opening_name}"),
-        re.compile(rf"{PLAIN_SURNAME}\w\w"),
+        re.compile(f"(?=({full_name}))"),
         re.compile(personal_part),
         re.compile(rf"{unknown}(?:[\w×*·•. -]*{unknown})?"),
     )

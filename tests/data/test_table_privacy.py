@@ -7,7 +7,7 @@ import pytest
 import tcm_lib as tcm
 from tcm_lib.data.readers import prepare_cases
 
-PEOPLE = ["林雅婷", "赵国栋", "孙海燕", "欧阳雨桐", "郑文杰", "黄淑芬", "何志勇", "马秀兰"]
+PEOPLE = ["林雅婷", "赵国栋", "孙海燕", "欧阳明轩", "郑文杰", "黄淑芬", "何志勇", "马秀兰"]
 SYMPTOMS = ["头痛", "黄疸", "高热", "失眠", "心悸", "腰酸", "口苦", "便秘"]
 
 

@@ -8,7 +8,8 @@ from functools import lru_cache
 from ahocorasick_rs import AhoCorasick, MatchKind
 
 from tcm_lib.text.composition import Ingredient
-from tcm_lib.text.name_shapes import DOUBLE_SURNAME, FOREIGN, GIVEN, HAN, PLAIN_SURNAME, SURNAME
+from tcm_lib.text.herb_words import HAN
+from tcm_lib.text.name_shapes import DOUBLE_SURNAME, FOREIGN, GIVEN, PLAIN_SURNAME, SURNAME
 from tcm_lib.text.names import Names, normalise
 from tcm_lib.text.privacy import MASK, PRIVATE_NUMBER, anonymise
 
