@@ -37,9 +37,10 @@ class Section(NamedTuple):
     end: int
 
 
-# These may go on for paragraphs. Any other ends with the line on which its text stands.
+# These may go on until the next visit. Any other ends with the line on which its text stands.
 _LONG = (Role.PRESCRIPTION, Role.EXTERNAL, Role.COMMENTARY)
 _LEAD_IN = 3  # the group of the pattern that holds one
+_UNTIL_A_VISIT = re.compile(r".*?(?=\n[初复再\d一二三四五六七八九十]{1,3}诊[:( ])", re.DOTALL)
 _FILLED_LINE = re.compile(r"\s*[^\n]*")
 
 
@@ -50,8 +51,8 @@ def find_sections(text: str) -> list[Section]:
     sections = [Section(Role.UNLABELLED, 0, 0, starts[0])]
     for label, limit in zip(labels, starts[1:], strict=True):
         role = role_of_label(label[label.lastindex or 0])
-        line = _FILLED_LINE.match(text, label.end(), limit)
-        end = line.end() if line and role not in _LONG else limit
+        extent = (_UNTIL_A_VISIT if role in _LONG else _FILLED_LINE).match(text, label.end(), limit)
+        end = extent.end() if extent else limit
         sections.append(Section(role, label.start(), label.end(), end))
         sections.append(Section(Role.UNLABELLED, end, end, limit))
     return [section for section in sections if text[section.start : section.end].strip()]
