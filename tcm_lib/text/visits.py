@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from tcm_lib.text.herb_roles import Reason
 from tcm_lib.text.mentions import Mention, find_symptoms
 from tcm_lib.text.names import Names
-from tcm_lib.text.openings import Opens
+from tcm_lib.text.openings import Opens, opening_at
 from tcm_lib.text.outline import Part, parts
 from tcm_lib.text.prescriptions import prescription, with_spellings
 from tcm_lib.text.record_words import cues
@@ -67,8 +67,16 @@ def find_visits(terms: Terms, symptoms: Names) -> tuple[list[Draft], list[Remedy
         splitter = _Splitter(terms, symptoms, part)
         drafts += splitter.drafts()
         aside |= {remedy.start: remedy for remedy in splitter.aside}
-    found = [draft for draft in drafts if draft.mentions or not draft.is_untreated or draft.given]
-    return found, list(aside.values())
+    return [draft for draft in drafts if _is_a_visit(terms.text, draft)], list(aside.values())
+
+
+def _is_a_visit(text: str, draft: Draft) -> bool:
+    """One that the book marks counts even if we can read nothing in it, so that it is reported."""
+    if draft.given or draft.mentions or not draft.is_untreated:
+        return True
+    opening = opening_at(text, draft.start)
+    is_marked = opening is not None and opening.opens in (Opens.PATIENT, Opens.VISIT)
+    return is_marked and "。" in text[draft.start + 4 : draft.end]
 
 
 def _continues(draft: Draft, part: Part) -> bool:

@@ -27,6 +27,13 @@ def test_each_rule_for_orders_reads_its_example(row):
     assert (meaning_of(row["example"], row["column"]) or "given") == row["meaning"]
 
 
+@pytest.mark.parametrize("heading", ["项目名称", "名目"])
+def test_a_column_of_granules_is_found_by_its_heading_or_its_content(save, heading):
+    rows = ["桑叶(颗粒)", "菊花配方颗粒", "麸炒白术[甲]", "代煎费"]
+    text = "\n".join([f"处方号,主诉,{heading}", *(f"R1,咳嗽,{name}" for name in rows)])
+    assert tcm.read_cases(save(text))["herbs"].tolist() == [["桑叶", "菊花", "白术"]]
+
+
 def test_a_pharmacy_export(save):
     text = """处方编号,主诉,药品名称,药品类别,数量,单位,剂数,用法,医嘱状态
 C7,咽痛,板蓝根,中草药,15,g,5,口服,已撤销

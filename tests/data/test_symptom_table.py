@@ -6,7 +6,7 @@ import pytest
 
 from tcm_lib.core.tables import read_table
 from tcm_lib.data.dictionaries import symptom_names
-from tcm_lib.data.sources import fetch, registry
+from tcm_lib.data.sources import fetch
 from tcm_lib.text.names import normalise
 from tcm_lib.text.symptoms import parse_symptoms
 
@@ -104,7 +104,6 @@ def test_the_benchmarks_symptoms_are_read():
 
 
 @pytest.mark.public
-@pytest.mark.skipif("symptom.json" not in str(registry()["gbt"]), reason="not a listed source")
 def test_most_of_the_national_standards_terms_are_read():
     # The list also holds diseases, syndromes and misprints, which must stay unread.
     terms = json.loads(fetch("gbt", "symptom.json").read_text("utf-8"))

@@ -199,6 +199,11 @@ def test_a_formula_in_a_story_takes_the_herbs_listed_at_its_end():
     assert pairs(text) == [("咽痛 脉数", "大黄 芒硝 玄参")]
 
 
+def test_a_marked_visit_is_reported_even_if_nothing_in_it_is_understood():
+    found = visits("王某，男。头痛。\n川芎9g 白芷6g\n二诊：尚未见端倪。")
+    assert [(visit.line, visit.problem) for visit in found] == [(1, ""), (3, NO_PRESCRIPTION)]
+
+
 def test_no_one_is_given_another_patients_prescription():
     first, second = visits("王某，男。头痛。\n川芎9g 白芷6g\n李某，女。咳嗽。前方加杏仁。")
     assert (first.problem, second.patient) == ("", 2)

@@ -28,6 +28,7 @@ _FORMULA_NAME = re.compile(
     r"[^\d]{1,14}?[汤散丸饮丹膏煎方]|.*\b(?:tang|san|wan|decoction|powder|pill)$", re.IGNORECASE
 )
 _MAY_BE_TODAYS = (Role.UNLABELLED, Role.COMPLAINT, Role.HISTORY, Role.PRESCRIPTION)
+_PACKAGING = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|(?:中药)?(?:配方|免煎)?颗粒|饮片|[麸酒醋盐蜜]?[炒制]")
 _CODES = re.compile(r"\d+(?:[,;、 ]+\d+)+")
 
 
@@ -241,6 +242,7 @@ class Chooser:
         return len(covered) > 0.6 * sum(map(str.isalpha, cell))
 
     def _is_only_herbs(self, cell: str) -> bool:
+        cell = _PACKAGING.sub("", normalise(cell))
         covered = sum(end - start for start, end, _ in self.herbs.find(cell))
         return covered > 0.7 * len(re.findall("(?![克钱两分片枚])[\u4e00-\u9fff]", cell))
 
