@@ -1,9 +1,9 @@
 """Cues, such as 否认 and 已愈, and the findings that each one reaches. They are in cues.csv."""
 
+import re
 from collections.abc import Iterator, Sequence
 from enum import IntEnum, StrEnum
 from functools import cache
-from string import ascii_lowercase, ascii_uppercase
 from typing import NamedTuple
 
 from ahocorasick_rs import AhoCorasick
@@ -11,7 +11,7 @@ from ahocorasick_rs import AhoCorasick
 from tcm_lib.core.tables import read_table
 from tcm_lib.text.phrases import longest_finder, spelled_out
 
-_LOWER_CASE = str.maketrans(ascii_uppercase, ascii_lowercase)  # str.lower can change offsets
+_NOT_A_PLAIN_LIST = re.compile(r"[及或]|\bn?or\b|[\u3400-\u9fff)],|,\s?[\u3400-\u9fff]")
 _FURTHEST = 80  # tokens that a cue can reach, which keeps the time linear
 
 
@@ -67,50 +67,59 @@ Token = Finding | Cue | Scope
 _STEPS = {"forward": (1,), "backward": (-1,), "both": (1, -1), "": ()}
 
 
+def lower_case(text: str) -> str:
+    """With the same offsets: İ is the one letter whose lower case is two characters."""
+    return text.replace("İ", "i").lower()
+
+
 def find_cues(phrase: str, findings: Sequence[Finding]) -> list[Cue]:
     """The cues outside the findings, since a name wins over a cue: 无汗, 不寐."""
-    for found in findings:
-        phrase = phrase[: found.start] + "§" * (found.end - found.start) + phrase[found.end :]
-    marked = f"^{phrase}$".translate(_LOWER_CASE)
+    for start, end, _, _, _, _ in findings:
+        phrase = phrase[:start] + "§" * (end - start) + phrase[end:]
+    marked = f"^{lower_case(phrase)}$"
     automaton, rules = _cue_table()
     cues = []
     for index, start, end in automaton.find_matches_as_indexes(marked):
-        if not (_inside_word(marked, start) or _inside_word(marked, end)):
-            start, end = max(start - 1, 0), min(end - 1, len(phrase))
-            cues.append(Cue(start, end, rules[index], end - start == len(phrase)))
+        if marked[start].isascii() and _inside_word(marked, start):
+            continue
+        if marked[end - 1].isascii() and _inside_word(marked, end):
+            continue
+        start, end = max(start - 1, 0), min(end - 1, len(phrase))
+        cues.append(Cue(start, end, rules[index], end - start == len(phrase)))
     return cues
 
 
-def beside_cues(findings: Sequence[Finding], cues: Sequence[Cue]) -> list[Finding]:
+def beside_cues(findings: tuple[Finding, ...], cues: Sequence[Cue]) -> tuple[Finding, ...]:
     """The findings, with the status that a cue for a single word gives them: 不呕, 热退."""
     for start, end, (status, steps, scope, *_), _ in cues:
-        if scope is Scope.WORD:
+        if steps and scope is Scope.WORD:
             # Pairs that share words share their fate: 胸脘痞闷止.
             touched = [
                 found
                 for found in findings
                 if (found.start == end and 1 in steps) or (found.end == start and -1 in steps)
             ]
-            findings = [
+            findings = tuple(
                 found._replace(status=status)
                 if any(found.start < other.end and other.start < found.end for other in touched)
                 else found
                 for found in findings
-            ]
-    return list(findings)
+            )
+    return findings
 
 
-def reached(tokens: Sequence[Token], plain: bool) -> dict[int, tuple[Status, bool]]:
+def reached(tokens: Sequence[Token], sentence: str) -> dict[int, tuple[Status, bool]]:
     """By index, the status that the first cue to reach a finding gives, and if it is in doubt.
 
-    The tokens are one sentence. It is plain if it only lists, as in 咳嗽、无发热、胸痛.
+    A sentence is plain if it only lists, as in 咳嗽、无发热、胸痛.
     """
     statuses: dict[int, tuple[Status, bool]] = {}
-    for index, cue in enumerate(tokens):
-        if isinstance(cue, Cue) and cue.rule.scope is not Scope.WORD:
-            for step in cue.rule.steps:
-                for position, doubtful in _walk(tokens, index, cue, step, plain):
-                    statuses.setdefault(position, (cue.rule.status, doubtful))
+    cues = [(at, cue) for at, cue in enumerate(tokens) if type(cue) is Cue and cue.rule.scope]
+    plain = bool(cues) and not _NOT_A_PLAIN_LIST.search(sentence)
+    for index, cue in cues:
+        for step in cue.rule.steps:
+            for position, doubtful in _walk(tokens, index, cue, step, plain):
+                statuses.setdefault(position, (cue.rule.status, doubtful))
     return statuses
 
 
@@ -155,7 +164,7 @@ def _starts_afresh(found: Finding, rule: Rule) -> bool:
 
 
 def _inside_word(text: str, position: int) -> bool:
-    around = text[max(position - 1, 0) : position + 1]
+    around = text[position - 1 : position + 1]
     return len(around) == 2 and around.isascii() and around.isalpha()
 
 

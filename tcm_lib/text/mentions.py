@@ -4,12 +4,14 @@ A section gives its findings a first status, and the cues of each sentence chang
 """
 
 import re
+from functools import lru_cache
+from operator import itemgetter
 from typing import NamedTuple
 
 from tcm_lib.text.cues import Cue, Finding, Scope, Status, Token, reached
 from tcm_lib.text.names import Names, normalise
 from tcm_lib.text.sections import Role, find_sections
-from tcm_lib.text.spotting import CHINESE, read_phrase
+from tcm_lib.text.spotting import CHINESE, read_phrase, with_cues
 
 
 class Mention(NamedTuple):
@@ -25,20 +27,14 @@ class Mention(NamedTuple):
         return self.status is not Status.PRESENT
 
 
-class Judged(NamedTuple):
-    """A finding whose offsets count from `offset`, with the status that its context gives it."""
-
-    offset: int
-    finding: Finding
-    status: Status
-    doubtful: bool
-
+# Where a finding's phrase starts, the finding, its status in context, and whether that is in doubt.
+Judged = tuple[int, Finding, Status, bool]
+Phrase = tuple[re.Match[str], tuple[Finding, ...]]
 
 _SECTION_STATUS = {
     Role.PAST: Status.PAST,
     Role.FAMILY: Status.OTHERS,
     Role.ADVICE: Status.CONDITIONAL,
-    Role.OUTCOME: Status.RESOLVED,
     Role.COMMENTARY: Status.QUOTED,
     Role.TESTS: Status.QUOTED,
     Role.DIAGNOSIS: Status.QUOTED,
@@ -69,7 +65,7 @@ _PHRASE = re.compile(
                  ){{1,60}})""",
     re.VERBOSE,
 )
-_NOT_A_PLAIN_LIST = re.compile(r"[及或]|\bn?or\b|[\u3400-\u9fff)],|,\s?[\u3400-\u9fff]")
+_FINDINGS = itemgetter(1)
 _VAGUE = {"疼痛": "痛", "肿胀": "肿"}
 
 
@@ -77,67 +73,86 @@ def find_symptoms(text: str, symptoms: Names) -> list[Mention]:
     """Every symptom, tongue sign and pulse sign in a text, in order."""
     return [
         Mention(offset + found.start, offset + found.end, found.name, status)
-        for offset, found, status, _ in judge(normalise(text), symptoms)
+        for offset, found, status, _ in judge(normalise(text), symptoms, unknown=False)
         if found.name
     ]
 
 
-def judge(text: str, symptoms: Names) -> list[Judged]:
-    """The findings of a normalised text, unknown ones included."""
+def judge(text: str, symptoms: Names, unknown: bool = True) -> list[Judged]:
+    """The findings of a normalised text, with or without the unknown ones."""
     judged: list[Judged] = []
     for role, start, body, end in find_sections(text):
         default = _SECTION_STATUS.get(role, Status.PRESENT)
         subject = text[start:body].strip("【】[]: ")  # a label can be one: 脉象：沉细
         for sentence in _SENTENCE.finditer(text, body, end):
-            offsets, tokens, subject = _tokens(sentence, symptoms, subject)
-            below_herbs = role in _HERB_LISTS and text[sentence.start() - 1] == "\n"
-            if below_herbs or (role in _LEFT_UNMARKED and _returns_to_the_present(tokens)):
+            phrases, subject = _phrases(sentence, symptoms, subject)
+            if default is not Status.PRESENT and _returns_to_the_present(role, phrases):
                 default = Status.PRESENT
-            cued = reached(tokens, plain=not _NOT_A_PLAIN_LIST.search(sentence[0]))
+            if not (unknown or any(map(_FINDINGS, phrases))):
+                continue
+            offsets, tokens = _tokens(sentence[0], phrases)
+            cued = reached(tokens, sentence[0])
             for index, found in enumerate(tokens):
-                if isinstance(found, Finding):
-                    status, doubtful = cued.get(index, (found.status, False))
+                if type(found) is Finding and (found.name or unknown):
+                    status, doubtful = cued.get(index) or (found.status, False)
                     if status is Status.PRESENT and not (found.sign and role in _CITES_SIGNS):
                         status = default
-                    judged.append(Judged(offsets[index], found, status, doubtful))
+                    judged.append((offsets[index], found, status, doubtful))
     return _without_vague(judged)
 
 
-def _tokens(
-    sentence: re.Match[str], symptoms: Names, subject: str
-) -> tuple[list[int], list[Token], str]:
-    """A sentence's findings, cues and pauses, where the phrase of each starts, and its subject."""
-    text, end = sentence.string, sentence.start()
-    lists = "、" if CHINESE.search(sentence[0]) else "、,"
+def _phrases(sentence: re.Match[str], symptoms: Names, subject: str) -> tuple[list[Phrase], str]:
+    """A sentence's phrases with their known findings, and the subject that it ends on."""
+    phrases = []
+    for phrase in _PHRASE.finditer(sentence.string, *sentence.span()):
+        if phrase.lastgroup:
+            findings, subject = read_phrase(phrase[0], symptoms, subject)
+            phrases.append((phrase, findings))
+    return phrases, subject
+
+
+def _tokens(sentence: str, phrases: list[Phrase]) -> tuple[list[int], list[Token]]:
+    """Where the phrase of each token starts, and the findings, cues and pauses."""
+    lists = "、" if CHINESE.search(sentence) else "、,"
     offsets: list[int] = []
     tokens: list[Token] = []
-    for found in _PHRASE.finditer(text, *sentence.span()):
-        if found.lastgroup:
-            if tokens:
-                pause = text[end : found.start()].strip(' ()"“”:')
-                spaced = not pause and text[end] == " "
-                tokens.append(Scope.CLAUSE if spaced or pause not in lists else Scope.PHRASE)
-            own, subject = read_phrase(found[0], symptoms, subject)
-            tokens += own
-            offsets += [found.start()] * (len(tokens) - len(offsets))
-            end = found.end()
-    return offsets, tokens, subject
+    end = 0
+    for phrase, findings in phrases:
+        start = phrase.start()
+        if tokens:
+            tokens.append(_pause(phrase.string[end:start], lists))
+        tokens += with_cues(phrase[0], findings)
+        offsets += [start] * (len(tokens) - len(offsets))
+        end = phrase.end()
+    return offsets, tokens
 
 
-def _returns_to_the_present(tokens: list[Token]) -> bool:
-    """Whether a sentence opens with the tongue, the pulse or a word such as 现."""
-    first = tokens[0] if tokens else None
-    if isinstance(first, Cue):
-        return "section" in first.rule.ends
-    return isinstance(first, Finding) and first.sign
+@lru_cache(maxsize=256)
+def _pause(between: str, lists: str) -> Scope:
+    mark = between.strip(' ()"“”:')
+    spaced = not mark and between.startswith(" ")
+    return Scope.CLAUSE if spaced or mark not in lists else Scope.PHRASE
+
+
+def _returns_to_the_present(role: Role, phrases: list[Phrase]) -> bool:
+    """Whether a sentence stands below herbs, or opens with the tongue, the pulse or 现."""
+    if not phrases:
+        return False
+    phrase, findings = phrases[0]
+    if role in _HERB_LISTS:
+        return phrase.string[phrase.pos - 1] == "\n"
+    opening = with_cues(phrase[0], findings) if role in _LEFT_UNMARKED else ()
+    if any(type(cue) is Cue and "section" in cue.rule.ends for cue in opening[:1]):
+        return True
+    return any(type(found) is Finding and found.sign for found in opening[:1])
 
 
 def _without_vague(judged: list[Judged]) -> list[Judged]:
     """Pain or swelling without a place counts only if the text names none with a place."""
-    names = {one.finding.name for one in judged}
+    names = {found.name for _, found, _, _ in judged}
     for vague in names.intersection(_VAGUE):
         if any(_VAGUE[vague] in name for name in names - {vague}):
-            for index, one in enumerate(judged):
-                if one.finding.name == vague != one.finding.written:
-                    judged[index] = one._replace(finding=Finding(0, 0, "", one.finding.written))
+            for index, (offset, found, status, doubtful) in enumerate(judged):
+                if found.name == vague != found.written:
+                    judged[index] = (offset, Finding(0, 0, "", found.written), status, doubtful)
     return judged

@@ -14,10 +14,10 @@ from typing import NamedTuple
 from ahocorasick_rs import AhoCorasick, MatchKind
 
 from tcm_lib.core.tables import read_table
-from tcm_lib.text.names import Match, Names
+from tcm_lib.text.names import Names
 
 _CHOICE = re.compile(r"(?:\[([^\]]+)\]|\(([^)]+)\)|([^\[(?]+(?!\?)|.))(\?)?")
-_JOINERS = ("", "及", "与", "和")
+_KINDS = ("pulse", "tongue", "body")  # in the order in which they take their words
 _NUMERALS = "0123456789一二三四五六七八九十两半数多几余"
 
 
@@ -42,6 +42,9 @@ def spelled_out(patterns: str) -> Iterator[str]:
     # is a numeral and _ is a space.
     """
     for pattern in patterns.split():
+        if pattern.isalpha():
+            yield pattern
+            continue
         pattern = pattern.replace("#", f"[{_NUMERALS}]").replace("_", " ")
         choices = (
             [*(characters or (words or plain).split("|")), *[""] * len(optional)]
@@ -60,94 +63,84 @@ class Pair(NamedTuple):
     denied: bool = False
 
 
-class Word(NamedTuple):
-    text: str
-    role: str
-
-
-class Run(NamedTuple):
-    """The last of some subjects, and their pairs with the qualities around them."""
-
-    subject: str
-    pairs: list[Pair]
+Subject = tuple[int, int, str]  # its start, its end and its word
+Run = tuple[str, list[Pair]]  # the last of some subjects, and their pairs with nearby qualities
 
 
 class Grammar:
     """The words of one kind of phrase, from phrase_words.csv."""
 
     def __init__(self, kind: str) -> None:
+        self.kind = kind
         self._synonyms: dict[str, dict[str, list[str]]] = defaultdict(dict)
-        for row in read_table("phrase_words.csv"):
+        for row in _rows():
             if kind in row["grammar"].split():
                 words = list(spelled_out(row["words"]))
                 self._synonyms[row["role"]] |= dict.fromkeys(words, row["read_as"].split() or words)
         roles = ("filler", "stop", "denial", "place", "quality")
-        known = {word: Word(word, role) for role in roles for word in self._synonyms[role]}
-        self._by_initial: dict[str, list[Word]] = {}
-        for word in sorted(known, key=len, reverse=True):
-            self._by_initial.setdefault(word[0], []).append(known[word])
-        self._subjects = self._synonyms["subject"] | self._synonyms["subjects"]
-        self._finder = longest_finder(self._subjects)
+        known = {word: role for role in roles for word in self._synonyms[role]}
+        self._finder, self._known = longest_finder(known), list(known.items())
+        self._initials = {word[0] for word in known}
+        self._aspects = tuple(self._synonyms["aspect"])
+        self.subjects = self._synonyms["subject"] | self._synonyms["subjects"]
         self._name = lru_cache(maxsize=1 << 14)(self._look_up)
 
-    def runs(self, phrase: str, symptoms: Names) -> Iterator[Run]:
-        subjects: list[Match] = []
-        floor, every = 0, self._finder.find_matches_as_indexes(phrase)
-        for number, (_, start, end) in enumerate(every, 1):
-            if start < floor:
+    def runs(self, phrase: str, every: list[Subject], symptoms: Names) -> Iterator[Run]:
+        joined: list[Subject] = []
+        floor = 0
+        for number, subject in enumerate(every, 1):
+            start, end, word = subject
+            if start < floor or phrase[start] != word[0]:  # an earlier run took it
                 continue
-            found = Match(start, end, phrase[start:end])
-            if number < len(every) and phrase[end : every[number][1]] in _JOINERS:
-                subjects += [] if found.name in self._synonyms["weak"] else [found]
+            if number < len(every) and self._joins(phrase[end : every[number][0]]):
+                joined += [] if word in self._synonyms["weak"] else [subject]
                 continue
-            pairs = self._following(phrase, [*subjects[-3:], found], symptoms)
-            if end == len(phrase) and found.name in self._synonyms["may follow"]:
-                pairs = self._leading(phrase, floor, found, symptoms)
-            floor, subjects = pairs[-1].end if pairs else end, []
-            if pairs:
-                yield Run(found.name, pairs)
-
-    def is_subject(self, phrase: str) -> bool:
-        return phrase in self._subjects
-
-    def continues(self, subject: str, phrase: str) -> bool:
-        """Whether a phrase only goes on describing the subject before it: 痰多，色黄."""
-        words = list(self._words(phrase, 0, loose=False)) if subject in self._subjects else []
-        if not any(word.role == "quality" for _, word in words):
-            return False
-        if any(start == 0 for _, start, _ in self._finder.find_matches_as_indexes(phrase)):
-            return False
-        start, last = words[-1]
-        whole = start + len(last.text) == len(phrase)
-        return whole or phrase.startswith((*self._synonyms["aspect"],))
-
-    def _words(self, phrase: str, position: int, loose: bool) -> Iterator[tuple[int, Word]]:
-        """The grammar's words from here on, up to a stop or, unless loose, to any other word."""
-        while position < len(phrase):
-            for word in self._by_initial.get(phrase[position], ()):
-                if phrase.startswith(word.text, position):
-                    break
+            if end < len(phrase):
+                pairs = self._following(phrase, [*joined[-3:], subject], symptoms)
             else:
-                word = Word(phrase[position], "filler" if loose else "stop")
-            if word.role == "stop":
-                return
-            yield position, word
-            position += len(word.text)
+                pairs = self._leading(phrase, floor, subject, symptoms)
+            floor, joined = pairs[-1].end if pairs else end, []
+            if pairs:
+                yield word, pairs
 
-    def _following(self, phrase: str, subjects: list[Match], symptoms: Names) -> list[Pair]:
+    def continues(self, phrase: str) -> bool:
+        """Whether a phrase only goes on describing the subject before it: 痰多，色黄."""
+        words = self._words(phrase, 0, loose=False)
+        if not words or all(role != "quality" for _, _, role in words):
+            return False
+        if any(start == 0 for start, _, _ in subjects_in(phrase).get(self, ())):
+            return False
+        start, last, _ = words[-1]
+        return start + len(last) == len(phrase) or phrase.startswith(self._aspects)
+
+    def _joins(self, between: str) -> bool:
+        return not between or between in self._synonyms["joiner"]
+
+    def _words(self, phrase: str, start: int, loose: bool) -> list[tuple[int, str, str]]:
+        """Each word's start, text and role, up to a stop or, unless loose, to any other word."""
+        if not loose and phrase[start] not in self._initials:
+            return []
+        words, reached = [], 0
+        for index, at, end in self._finder.find_matches_as_indexes(phrase[start:]):
+            word, role = self._known[index]
+            if role == "stop" or (at > reached and not loose):
+                break
+            words.append((start + at, word, role))
+            reached = end
+        return words
+
+    def _following(self, phrase: str, subjects: list[Subject], symptoms: Names) -> list[Pair]:
         pairs: list[Pair] = []
         places: tuple[str, ...] = ()
         denial = ""
-        loose = subjects[-1].name in self._synonyms["loose"]
-        for start, (word, role) in self._words(phrase, subjects[-1].end, loose):
+        _, end, last = subjects[-1]
+        for at, word, role in self._words(phrase, end, last in self._synonyms["loose"]):
             if role == "quality":
                 if not places and pairs and pairs[-1].name.startswith("苔"):
                     places = ("苔",)  # 舌黄燥 goes on about the coating
-                pairs += [
-                    Pair(subject.start, start + len(word), start, name, bool(denial))
-                    for subject in subjects
-                    for name in self._name(subject.name, places, word, symptoms)
-                ]
+                for start, _, subject in subjects:
+                    for name in self._name(subject, places, word, symptoms):
+                        pairs.append(Pair(start, at + len(word), at, name, bool(denial)))
                 denial, places = "" if denial.startswith("不") else denial, ()  # 不 denies one word
             elif role == "place":
                 places += (*self._synonyms[role][word],)
@@ -155,14 +148,17 @@ class Grammar:
                 denial = word if role == "denial" else ""
         return pairs
 
-    def _leading(self, phrase: str, floor: int, subject: Match, symptoms: Names) -> list[Pair]:
+    def _leading(self, phrase: str, floor: int, subject: Subject, symptoms: Names) -> list[Pair]:
         """Qualities that stand before a subject that ends its phrase: 黄稠痰, 薄白苔, 弦细脉."""
-        pairs, start = [], subject.start - phrase.endswith("色", 0, subject.start)
+        start, end, noun = subject
+        if noun not in self._synonyms["may follow"]:
+            return []
+        pairs, start = [], start - phrase.endswith("色", 0, start)
         is_quality = self._synonyms["quality"].__contains__
         while word := next(filter(is_quality, _endings(phrase[floor:start])), ""):
             start -= len(word)
-            (name,) = self._name(subject.name, (), word, symptoms)
-            pairs.append(Pair(start, subject.end, start, name))
+            (name,) = self._name(noun, (), word, symptoms)
+            pairs.append(Pair(start, end, start, name))
         return pairs[::-1]
 
     def _look_up(
@@ -171,7 +167,7 @@ class Grammar:
         """The names of a quality at these places (舌边尖红), or else of the subject."""
 
         def name_of(part: str) -> str:
-            parts = (part, *self._subjects.get(part, ()))
+            parts = (part, *self.subjects.get(part, ()))
             qualities = (quality, *self._synonyms["quality"][quality])
             spellings = map("".join, product(parts, qualities))  # nearest to the written first
             return next(filter(None, map(symptoms.exactly, spellings)), "")
@@ -180,11 +176,42 @@ class Grammar:
         return list(filter(None, map(name_of, places))) or list(map(name_of, parts))
 
 
+def subjects_in(phrase: str) -> dict[Grammar, list[Subject]]:
+    """The subjects of every grammar, found in one search. The pulse comes first."""
+    finder, known = _subject_finder()
+    found: dict[Grammar, list[Subject]] = {}
+    for index, start, end in finder.find_matches_as_indexes(phrase):
+        word, grammar = known[index]
+        found.setdefault(grammar, []).append((start, end, word))
+    return found if len(found) < 2 else {one: found[one] for one in _grammars() if one in found}
+
+
+@cache
+def grammar_by_subject() -> dict[str, Grammar]:
+    return {word: grammar for grammar in _grammars() for word in grammar.subjects}
+
+
+@cache
+def wordings() -> dict[str, frozenset[str]]:
+    """By role, the words that belong to no one grammar."""
+    rows = (row for row in _rows() if not row["grammar"])
+    return {row["role"]: frozenset(spelled_out(row["words"])) for row in rows}
+
+
 def _endings(text: str) -> tuple[str, ...]:
     return text[-2:], text[-1:]
 
 
 @cache
-def grammar(kind: str) -> Grammar:
-    """Of the `body`, the `tongue` or the `pulse`."""
-    return Grammar(kind)
+def _subject_finder() -> tuple[AhoCorasick, list[tuple[str, Grammar]]]:
+    return longest_finder(grammar_by_subject()), list(grammar_by_subject().items())
+
+
+@cache
+def _grammars() -> list[Grammar]:
+    return list(map(Grammar, _KINDS))
+
+
+@cache
+def _rows() -> list[dict[str, str]]:
+    return list(read_table("phrase_words.csv"))

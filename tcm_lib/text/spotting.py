@@ -4,64 +4,69 @@ import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from operator import itemgetter
-from typing import NamedTuple
 
 from ahocorasick_rs import AhoCorasick
 
 from tcm_lib.core.tables import read_table
-from tcm_lib.text.cues import Cue, Finding, Status, beside_cues, find_cues
-from tcm_lib.text.names import Match, Names
-from tcm_lib.text.phrases import Pair, any_of, grammar, longest_finder, spelled_out
+from tcm_lib.text.cues import Cue, Finding, Status, beside_cues, find_cues, lower_case
+from tcm_lib.text.names import Names
+from tcm_lib.text.phrases import (
+    Pair,
+    any_of,
+    grammar_by_subject,
+    longest_finder,
+    spelled_out,
+    subjects_in,
+    wordings,
+)
 
 CHINESE = re.compile(r"[\u3400-\u9fff]")
 LONGEST_NAME = 10  # characters; anything longer is a sentence
 _LONGEST_FOREIGN = 6  # words
+_REMEMBERED = 1 << 10  # phrases; most come only once, and keeping those slows garbage collection
 _SIGNS = ("舌", "苔", "脉")
-_GRAMMARS = ("pulse", "tongue", "body")
+_START, _SPAN = itemgetter(0), itemgetter(0, 1)
+
+Hit = tuple[int, int, str]  # its start, its end and its standard name
 
 
-class Phrase(NamedTuple):
-    tokens: tuple[Finding | Cue, ...]
-    subject: str = ""  # that the next phrase may go on describing
-
-
-@lru_cache(maxsize=1 << 16)
-def read_phrase(phrase: str, symptoms: Names, subject: str = "") -> Phrase:
-    """A normalised phrase. One that names nothing known is a single finding without a name."""
-    if _bare_pulse().search(phrase) and not symptoms.exactly(phrase):
+@lru_cache(maxsize=_REMEMBERED)
+def read_phrase(phrase: str, symptoms: Names, subject: str) -> tuple[tuple[Finding, ...], str]:
+    """The known findings of a normalised phrase, and a subject that the next may go on about."""
+    grammars = grammar_by_subject()
+    if (pulse := _bare_pulse().search(phrase)) and not symptoms.exactly(phrase):
         subject = "脉"
-    if subject and any(grammar(kind).continues(subject, phrase) for kind in _GRAMMARS):
+    opens_with_pulse = pulse and pulse.start() == 0
+    if subject in grammars and (opens_with_pulse or grammars[subject].continues(phrase)):
         findings, last = _chinese(subject + phrase, symptoms)
         if findings := [_shifted(f, len(subject)) for f in findings if f.end > len(subject)]:
-            return Phrase(_with_cues(phrase, findings), last)
-    if CHINESE.search(phrase):
-        findings, last = _chinese(phrase, symptoms)
-        if not findings and any(grammar(kind).is_subject(phrase) for kind in _GRAMMARS):
-            return Phrase((Finding(0, 0, "", phrase),), phrase)  # 舌苔：白腻
-    else:
-        findings, last = list(_foreign(phrase, symptoms)), ""
-    return Phrase(_with_cues(phrase, findings), last)
+            return tuple(findings), last
+    if not CHINESE.search(phrase):
+        return tuple(_foreign(phrase, symptoms)), ""
+    findings, last = _chinese(phrase, symptoms)
+    return tuple(findings), phrase if not findings and phrase in grammars else last  # 舌苔：白腻
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def with_cues(phrase: str, known: tuple[Finding, ...]) -> tuple[Finding | Cue, ...]:
+    """A phrase's findings and cues in order. Unknown words are a finding without a name."""
+    cues = find_cues(phrase, known)
+    findings = beside_cues(known, cues) if cues and known else known
+    if not CHINESE.search(phrase):
+        findings = (*findings, *_unknown_foreign(phrase, [*findings, *cues]))
+    elif not findings:
+        findings = (_unknown(phrase, cues),)
+    tokens: tuple[Finding | Cue, ...] = (*findings, *cues)
+    return tuple(sorted(tokens, key=_START)) if len(tokens) > 1 else tokens
 
 
 def _shifted(found: Finding, size: int) -> Finding:
-    return found._replace(start=max(found.start - size, 0), end=found.end - size)
-
-
-def _with_cues(phrase: str, findings: list[Finding]) -> tuple[Finding | Cue, ...]:
-    cues = find_cues(phrase, findings)
-    if cues:
-        findings = beside_cues(findings, cues)
-    if not CHINESE.search(phrase):
-        findings = [*findings, *_unknown_foreign(phrase, [*findings, *cues])]
-    elif not findings:
-        findings = [_unknown(phrase, cues)]
-    tokens: list[Finding | Cue] = [*findings, *cues]
-    return tuple(sorted(tokens, key=itemgetter(0)))
+    return Finding(max(found.start - size, 0), found.end - size, *found[2:])
 
 
 def _unknown(phrase: str, cues: list[Cue]) -> Finding:
     """What the cues at either end leave of a phrase, which may be nothing."""
-    start, end = 0, len(phrase)
+    start, end = 0, 0 if phrase in grammar_by_subject() else len(phrase)
     for cue in cues:
         if cue.start == start and (cue.rule.ends or cue.rule.scope):
             start = cue.end
@@ -73,114 +78,148 @@ def _unknown(phrase: str, cues: list[Cue]) -> Finding:
 def _chinese(phrase: str, symptoms: Names) -> tuple[list[Finding], str]:
     """The findings, and the last subject if it is one that is often described at length."""
     hits, text = _longest_matches(phrase, symptoms)
+    every_subject = subjects_in(text)
+    if not (hits or every_subject):
+        return [], ""
     paired: list[Pair] = []
     last_end, last_subject = 0, ""
-    for kind in _GRAMMARS:
-        for subject, pairs in grammar(kind).runs(text, symptoms):
+    for grammar, subjects in every_subject.items():
+        for subject, pairs in grammar.runs(text, subjects, symptoms):
             start, end = pairs[0].start, pairs[-1].end
             if end > last_end:
-                described = kind != "body" or subject in _wordings()["described"]
+                described = grammar.kind != "body" or subject in wordings()["described"]
                 last_end, last_subject = end, subject if described else ""
-            if kind == "body":
-                pairs, hits = _beside_names(pairs, hits)
+            if grammar.kind == "body":
+                pairs, hits = _beside_names(subject, pairs, hits)
             else:
                 pairs, hits = _over_names(pairs, hits)
                 text = _blanked(text, start, end)
             paired += pairs
     if phrase.endswith(_SIGNS):
         last_subject = phrase[-1]  # 诊其脉，细而数
-    if name := symptoms.exactly(phrase.lower()):
+    if not (hits or paired):
+        return [], last_subject
+    if name := symptoms.exactly(phrase):
         return [Finding(0, len(phrase), name, phrase, sign=name.startswith(_SIGNS))], last_subject
-    found = [Match(pair.start, pair.end, pair.name) for pair in paired]
-    denied = [match for match, pair in zip(found, paired, strict=True) if pair.denied]
-    doubtful = _wordings()["only alone"]
-    found += [
-        hit
-        for hit in hits
-        if phrase[hit.start : hit.end] not in doubtful or _stands_apart(phrase, hit, hits + found)
-    ]
-    return list(_findings(phrase, found, denied)) if found else [], last_subject
+    found = [(pair.start, pair.end, pair.name) for pair in paired]
+    denied = [(pair.start, pair.end, pair.name) for pair in paired if pair.denied]
+    doubtful, every = wordings()["only alone"], hits + found
+    for hit in hits:
+        if phrase[hit[0] : hit[1]] not in doubtful or _stands_apart(phrase, hit, every):
+            found.append(hit)
+    if not denied and ("痛" in text or "疼" in text):
+        found += _kinds_of_pain(text, found, symptoms)
+    return _findings(phrase, found, denied), last_subject
 
 
-def _findings(phrase: str, matches: list[Match], denied: list[Match]) -> Iterator[Finding]:
+def _kinds_of_pain(text: str, hits: list[Hit], symptoms: Names) -> list[Hit]:
+    """胸胁刺痛 says how it hurts as well as where."""
+    kinds = wordings()["kind of pain"]
+    endings = ((at, end) for start, end, _ in hits for at in range(start + 1, end - 1))
+    named = ((s, e, symptoms.exactly(text[s:e])) for s, e in endings if text[s:e] in kinds)
+    return [(start, end, name) for start, end, name in named if name]
+
+
+def _findings(phrase: str, hits: list[Hit], denied: list[Hit]) -> list[Finding]:
     """Matches that overlap are all written as the words that they share: 脉浮紧."""
-    groups: list[dict[str, Match]] = []
-    spans: list[list[int]] = []
-    for match in sorted(matches, key=itemgetter(0, 1)):
-        if not spans or match.start >= spans[-1][1]:
-            groups.append({})
-            spans.append([match.start, match.end])
-        groups[-1].setdefault(match.name, match)
-        spans[-1][1] = max(spans[-1][1], match.end)
+    groups: list[tuple[list[int], dict[str, Hit]]] = []
+    reached = 0
+    for hit in sorted(hits, key=_SPAN):
+        start, end, name = hit
+        if start >= reached:
+            groups.append(([start, end], {}))
+        span, named = groups[-1]
+        named.setdefault(name, hit)
+        reached = span[1] = max(reached, end)
     # A short phrase is reported whole, so that its owner sees 妊娠咳嗽 become 咳嗽.
     whole = len(groups) == 1 and len(phrase) <= LONGEST_NAME
-    for group, (start, end) in zip(groups, spans, strict=True):
-        written = phrase if whole else phrase[start:end]
-        for name, match in group.items():
-            status = Status.DENIED if match in denied else Status.PRESENT
-            yield Finding(*match, written, status, name.startswith(_SIGNS))
+    return [
+        Finding(
+            *hit,
+            phrase if whole else phrase[start:end],
+            Status.DENIED if hit in denied else Status.PRESENT,
+            name.startswith(_SIGNS),
+        )
+        for (start, end), named in groups
+        for name, hit in named.items()
+    ]
 
 
-def _longest_matches(phrase: str, symptoms: Names) -> tuple[list[Match], str]:
+def _longest_matches(phrase: str, symptoms: Names) -> tuple[list[Hit], str]:
     """The dictionary's matches, and the phrase less the words that only look like symptoms."""
     automaton, meanings = _automaton(symptoms)
-    hits = []
-    for index, start, end in automaton.find_matches_as_indexes(phrase):
-        if phrase[start : end - 1] == "无" and symptoms.exactly(f"{phrase}$"[end - 1 : end + 1]):
-            return _longest_matches(_blanked(phrase, start, start + 1), symptoms)  # 无尿频
-        hits += [Match(start, end, name) for name in meanings[index]]
+    hits: list[Hit] = []
+    for index, start, end in automaton.find_matches_as_indexes(lower_case(phrase)):
+        if phrase[start] in "无后" and _starts_elsewhere(phrase, start, end, symptoms):
+            return _longest_matches(_blanked(phrase, start, start + 1), symptoms)
+        for name in meanings[index]:
+            hits.append((start, end, name))
         if not meanings[index]:
             phrase = _blanked(phrase, start, end)
     return hits, phrase
 
 
-def _over_names(pairs: list[Pair], hits: list[Match]) -> tuple[list[Pair], list[Match]]:
+def _starts_elsewhere(phrase: str, start: int, end: int, symptoms: Names) -> bool:
+    """Whether a match's first character is no part of the symptom: 无尿频, 受凉后头痛."""
+    if phrase[start] == "无":
+        rest = f"{phrase}$"[start + 1 : start + 3]
+        return end - start == 2 and (rest in grammar_by_subject() or bool(symptoms.exactly(rest)))
+    follows_a_word = start > 0 and phrase[start - 1] not in wordings()["before a place"]
+    return follows_a_word and phrase[start + 1 : start + 2] in grammar_by_subject()
+
+
+def _over_names(pairs: list[Pair], hits: list[Hit]) -> tuple[list[Pair], list[Hit]]:
     """A tongue or pulse takes its words from any other name: 脉细无力 is no 乏力."""
-    start, end = pairs[0].start, pairs[-1].end
-    longer = [h for h in hits if h.start <= start < h.end and h.end > end]
-    if longer:
+    first, last = pairs[0].start, pairs[-1].end
+    if any(start <= first and end > last for start, end, _ in hits):
         return [], hits
-    inside = [h for h in hits if start <= h.start < end]
-    return [pair for pair in pairs if pair.name], [hit for hit in hits if hit not in inside]
+    return [pair for pair in pairs if pair.name], [h for h in hits if not first <= h[0] < last]
 
 
-def _beside_names(pairs: list[Pair], hits: list[Match]) -> tuple[list[Pair], list[Match]]:
+def _beside_names(subject: str, pairs: list[Pair], hits: list[Hit]) -> tuple[list[Pair], list[Hit]]:
     """The pairs that add to the dictionary's matches, and the matches that they leave."""
     first = pairs[0]
-    if any(hit.start <= first.start and pairs[-1].end <= hit.end for hit in hits):
-        return [], hits
-    # In 腹痛发热 the second quality belongs to a name of its own.
-    later = (hit.start for hit in hits if hit.start >= first.end and hit.end - hit.start > 1)
-    limit = next(later, pairs[-1].end + LONGEST_NAME)
-    own = [
-        pair
-        for pair in pairs
-        if pair.name
-        and pair.quality_start < limit
-        and not any(hit.start <= pair.start and pair.end <= hit.end for hit in hits)
-        # The last character of 恶心 is no body part.
-        and not any(hit.start < pair.start < hit.end < pair.end for hit in hits)
-    ]
+    rivals = hits
+    if subject in wordings()["also in a name"]:  # 咳痰黄稠
+        rivals = [hit for hit in hits if hit[1] > first.quality_start]
+    own = [pair for pair in pairs if pair.name and not _is_taken(pair, first, rivals)]
     if not own:
         return own, hits
     last_subject = max(pair.start for pair in pairs)
+    later = (start for start, end, _ in hits if start >= first.end and end - start > 1)
+    limit = next(later, pairs[-1].end + LONGEST_NAME)
     return own, [
-        hit
-        for hit in hits
+        (start, end, name)
+        for start, end, name in hits
         # In 胁肋胀满 the bare 胀满 is the ribs', not the belly's.
-        if not (last_subject < hit.start < first.end and hit.end <= limit)
+        if not (last_subject < start < first.end and end <= limit)
         # In 白带量少 the first word is only the subject.
-        and (own[0].denied or hit.start != first.start or hit.end > first.quality_start)
+        and (own[0].denied or start != first.start or end > first.quality_start)
     ]
 
 
-def _stands_apart(phrase: str, hit: Match, others: list[Match]) -> bool:
+def _is_taken(pair: Pair, first: Pair, hits: list[Hit]) -> bool:
+    for start, end, _ in hits:
+        if start <= pair.start and pair.end <= end:
+            return True
+        if (
+            start < pair.start < end <= first.quality_start
+        ):  # the last character of 恶心 is no body part
+            return True
+        if first.end <= start <= pair.quality_start and end - start > 1:  # 热 in 腹痛发热
+            return True
+    return False
+
+
+def _stands_apart(phrase: str, hit: Hit, others: list[Hit]) -> bool:
     """Some short names count only between other findings or joining words: 已经多日 holds 经多."""
-    words = _wordings()
-    before = hit.start == 0 or phrase[hit.start - 1] in words["before"]
-    after = hit.end == len(phrase) or phrase[hit.end] in words["after"]
-    return (before or any(other.end == hit.start for other in others)) and (
-        after or any(other.start == hit.end for other in others)
+    (start, end, _), words = hit, wordings()
+    if any(other[0] < start and other[1] == end for other in others):
+        return False  # 痒 in 咽干痒 is the throat's
+    before = start == 0 or phrase[start - 1] in words["before"]
+    after = end == len(phrase) or phrase[end] in words["after"]
+    return (before or any(other[1] == start for other in others)) and (
+        after or any(other[0] == end for other in others)
     )
 
 
@@ -207,7 +246,7 @@ def _unknown_foreign(phrase: str, taken: list[Finding | Cue]) -> Iterator[Findin
     for token in taken:
         rest = _blanked(rest, token.start, token.end)
     for word in re.finditer(r"\S+", phrase) if " " in phrase else ():
-        if word[0].lower() in _wordings()["filler"]:
+        if word[0].lower() in wordings()["filler"]:
             rest = _blanked(rest, *word.span())
     for run in re.finditer(r"\w(?:[^§]*[^§\s])?", rest):
         words = list(re.compile(r"\S+").finditer(rest, *run.span()))
@@ -231,10 +270,4 @@ def _automaton(symptoms: Names) -> tuple[AhoCorasick, list[tuple[str, ...]]]:
 
 @cache
 def _bare_pulse() -> re.Pattern[str]:
-    return re.compile(any_of(_wordings()["implies a pulse"]))
-
-
-@cache
-def _wordings() -> dict[str, frozenset[str]]:
-    rows = (row for row in read_table("phrase_words.csv") if not row["grammar"])
-    return {row["role"]: frozenset(spelled_out(row["words"])) for row in rows}
+    return re.compile(any_of(wordings()["implies a pulse"]))

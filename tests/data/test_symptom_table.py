@@ -48,6 +48,11 @@ def test_english_is_never_ambiguous_and_pinyin_only_for_a_few_homophones():
     assert set(homophones) == {"wu han", "qi cu", "bi tong", "she jiang", "tai bo", "mai fu"}
 
 
+def test_every_named_pain_implies_pain():
+    pains = [name for name in BROADER if name.endswith("痛") and name != "疼痛"]
+    assert [name for name in pains if "疼痛" not in implied(name)] == ["咳引胁痛"]  # a cough
+
+
 def test_broader_names_exist_form_no_cycle_and_keep_the_kind():
     kinds = {row["name"]: row["kind"] for row in ROWS}
     assert all(kinds[broader] == kinds[name] for name in BROADER for broader in implied(name))
@@ -56,11 +61,12 @@ def test_broader_names_exist_form_no_cycle_and_keep_the_kind():
 @pytest.mark.parametrize(
     ("name", "broader"),
     [
-        ("下肢浮肿", "水肿"),
+        ("下肢浮肿", "水肿 肿胀"),
         ("入睡困难", "失眠"),
         ("指麻", "手麻 麻木"),
-        ("眉棱骨痛", "前额痛 头痛"),
-        ("胃脘压痛", "腹部压痛 按压痛"),
+        ("眉棱骨痛", "前额痛 头痛 疼痛"),
+        ("胃脘压痛", "腹部压痛 按压痛 疼痛"),
+        ("渴喜冷饮", "口渴"),
         ("无汗", ""),
         ("渴不欲饮", ""),
     ],

@@ -196,6 +196,42 @@ def test_tongue_and_pulse_in_many_wordings(text, expected):
     assert [m.name for m in find_symptoms(text, NAMES)] == expected.split()
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("淋雨后头痛", "头痛"),
+        ("头晕伴后头痛", "头晕 后头痛"),
+        ("早上腹痛", "腹痛"),
+        ("五日后发热", "发热"),
+        ("无乳房胀痛", ""),
+        ("伤口疼痛", "疼痛"),
+        ("洪右，咳嗽", "咳嗽"),
+        ("舌红，面白", "舌红 面色苍白"),
+        ("脉滑且有力", "脉滑 脉有力"),
+        ("苔薄白质淡", "苔薄 苔白 舌淡"),
+        ("头痛愈甚", "头痛"),
+        ("咽干痒", "咽干 咽痒"),
+    ],
+)
+def test_a_character_goes_with_the_word_that_it_belongs_to(text, expected):
+    assert [m.name for m in find_symptoms(text, NAMES) if not m.negated] == expected.split()
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("右胁刺痛", "胁痛 刺痛"),
+        ("胸部无刺痛", ""),
+        ("腰部及背部疼痛", "腰痛 背痛"),
+        ("咳痰黄稠", "咳痰 痰黄 痰稠"),
+        ("经少色淡", "月经过少 经色淡"),
+        ("效果：服两剂咳嗽已止，又发热", "发热"),
+    ],
+)
+def test_every_finding_of_an_item_is_read(text, expected):
+    assert [m.name for m in find_symptoms(text, NAMES) if not m.negated] == expected.split()
+
+
 def test_both_parts_of_a_compound_show_all_its_words():
     found = parse_symptoms("头痛，脉沉紧", NAMES).findings[1:]
     assert [(one.written, one.name) for one in found] == [("脉沉紧", "脉沉"), ("脉沉紧", "脉紧")]
