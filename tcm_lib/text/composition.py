@@ -6,9 +6,11 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from tcm_lib.text.formula_names import formula_names
-from tcm_lib.text.herb_layout import PIECE, mended
+from tcm_lib.text.herb_items import Reason
+from tcm_lib.text.herb_layout import mended
 from tcm_lib.text.herb_phrases import Ingredient, is_directions, plain_ingredients, with_coatings
-from tcm_lib.text.herb_roles import Reader, Reason
+from tcm_lib.text.herb_pieces import pieces
+from tcm_lib.text.herb_roles import Reader
 from tcm_lib.text.names import Names, normalise
 from tcm_lib.text.references import Earlier, Resolver, SetAside, named
 
@@ -78,16 +80,18 @@ def parse_composition(
 
 def _plain_list(text: str, plain: str, herbs: Names) -> list[Ingredient] | None:
     """Most prescriptions hold only known herbs, doses and directions, and are read at once."""
-    found: list[Ingredient] = []
+    spans = pieces(plain, herbs)
+    read = [plain_ingredients(text[start:end], herbs) for start, end in spans]
+    if None in read:
+        count = read.index(None)
+        if not (count and all(is_directions(plain[a:b], herbs) for a, b in spans[count:])):
+            return None
     new = tuple.__new__
-    for piece in PIECE.finditer(plain):
-        at, end = piece.span()
-        if (ingredients := plain_ingredients(text[at:end], herbs)) is None:
-            rest = PIECE.findall(plain, at)
-            return found if found and all(is_directions(one, herbs) for one in rest) else None
-        for one in ingredients:
-            found.append(new(Ingredient, (*one[:6], one[6] + at, one[7] + at)))
-    return found
+    return [
+        new(Ingredient, (*one[:6], one[6] + at, one[7] + at))
+        for (at, _), ingredients in zip(spans, read, strict=True)
+        for one in ingredients or ()
+    ]
 
 
 def _as_written(one: Ingredient, text: str, origins: list[int]) -> Ingredient:

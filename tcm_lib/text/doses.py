@@ -34,7 +34,7 @@ _COUNTS += "匙杯盏碗盅滴支枝块颗包丸头挺团瓣料叶荚介裹丛�
 _THOUSANDS = r"[1-9]\d{0,2},\d{3}(?:\.\d{1,3})?"
 _ARABIC = (
     rf"(?:\d{{1,4}}/\d{{1,2}}|{_THOUSANDS}|(?<![\d.])[1-9] \d(?=g|克)"  # a scan may break 10 in two
-    r"|[lI]?\d[\dO]{0,5}(?:(?:\. ?|,)\d{1,4})?|l[O]?(?=g|克)|\.\d{1,3})"
+    r"|[lI]?\d[\dO]{0,5}(?:(?:\. ?|,)\d{1,4})?|l(?:O|\. ?\d)?(?=g|克)|\.\d{1,3})"
 )
 _CHINESE = (
     f"(?:(?!百合|八角[茴莲枫])[{''.join(_DIGITS).replace('两', '')}{''.join(_TENS)}]{{1,5}}|两|半)"
@@ -52,15 +52,25 @@ _AMOUNT = re.compile(
 _PART = re.compile(f"({_NUMBER})({_MEASURE})")
 _RANGE = re.compile(f"(.+?){_TO}(.+)")
 _PACKS = r"(?:/[袋包])? ?[x×*] ?(\d{1,2}) ?[袋包]"
-_VAGUE = "等分|等份|等量|少许|适量|少量|不拘多少|不以多少|若干|酌量|一半|如[^如]{1,4}大"
+_VAGUE = "等分|等份|等量|少许|适量|少量|不拘多少|不以多少|若干|酌量|一半"
+_VAGUE += "|[尺寸]许|数[滴片枚茎粒]|如[^如]{1,4}大"
+_OPENER = rf"[{''.join(_DIGITS)}{''.join(_TENS)}\d.lI半钱方等少适不若酌如尺寸数]"
 _LONGEST = re.compile(
-    rf"{_VAGUE}|(?:{_NUMBER}|[钱两]|方寸匕)"
-    rf"(?:{_NUMBER}|{_UNIT}|{_TO}|[ @大小中匕许]){{0,9}}(?:{_PACKS})?"
+    rf"(?={_OPENER})(?:{_VAGUE}|(?:{_NUMBER}|[钱两]|方寸匕)"
+    rf"(?:{_NUMBER}|{_UNIT}|{_TO}|[ @大小中匕许]){{0,9}}(?:{_PACKS})?)"
 )
+_START = re.compile(_OPENER)
 _BARE = re.compile(_ARABIC)
 _BARE_NUMBER = re.compile(_NUMBER)
-_RUNS_INTO_A_WORD = re.compile("半[夏枝边]|五[加味灵倍]")
-OPENERS = frozenset([*_DIGITS, *_TENS, *"0123456789.lI半钱方等少适不若酌如"])
+_HALF_NAME = "半[夏枝边硫贝]"
+_RUNS_INTO_A_WORD = re.compile(f"{_HALF_NAME}|五[加味灵倍]")
+# The commonest doses, which can be read in one way only.
+PLAIN_DOSE = re.compile(
+    r"(?:[1-9]\d{0,2}|\d{1,2}\. ?\d)[g克]"
+    rf"|(?:[一二三四五六七八九]?钱|[一二三四五六七八九]两)(?!{_HALF_NAME})半"
+    r"|[一二三四五六七八九](?:两(?:[一二三四五六八]钱)?|钱(?:[一二三四五六八]分)?)"
+    r"|(?:[一二三四五六七八九十]{1,3}|[1-9]\d?)[分厘枚片个张条茎粒尺角]"
+)
 
 
 def find_doses(
@@ -69,19 +79,25 @@ def find_doses(
     """The doses with a unit in a normalised text, left to right, each with its start and end."""
     end = len(text) if end is None else end
     while found := _LONGEST.search(text, start, end):
-        start = found.start() + 1
-        for stop, dose in reversed(list(doses_at(text, found.start()))):
+        first = found.start()
+        start = first + 1
+        whole = found if end >= len(text) else _LONGEST.match(text, first) or found
+        for length, dose in reversed(_readings(whole[0])):
+            stop = first + length
             if dose.unit and stop <= end and not _RUNS_INTO_A_WORD.match(text, stop - 1):
-                if stop - found.start() > 1:
-                    yield found.start(), (start := stop), dose
+                if length > 1:
+                    yield first, (start := stop), dose
                 break
 
 
-def doses_at(text: str, start: int) -> Iterator[tuple[int, Dose]]:
-    """Each dose that may begin here, with its end: 一钱半夏 holds both 一钱 and 一钱半."""
-    if found := _LONGEST.match(text, start):
-        for length, dose in _readings(found[0]):
-            yield start + length, dose
+def possible_doses(text: str) -> list[tuple[int, int, Dose]]:
+    """Every stretch that may be a dose: 一钱半夏 holds 一钱, 一钱半, 钱半 and others."""
+    return [
+        (found.start(), found.start() + length, dose)
+        for opener in _START.finditer(text)
+        if (found := _LONGEST.match(text, opener.start()))
+        for length, dose in _readings(found[0])
+    ]
 
 
 @lru_cache(maxsize=2**14)
@@ -94,6 +110,7 @@ def is_clipped(text: str) -> bool:
     return text in ("钱", "两") or text.endswith("五")
 
 
+@lru_cache(maxsize=2**14)
 def read_dose(text: str) -> Dose | None:
     """The dose that this whole text states. A range gives its middle."""
     if re.fullmatch(_VAGUE, text):

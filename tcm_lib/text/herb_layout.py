@@ -1,37 +1,34 @@
-"""How a prescription is laid out: its pieces, item numbers, and names broken by spaces."""
+"""Mends the layout of a prescription: item numbers, and names broken by spaces."""
 
 import re
 from collections.abc import Iterator
 
 from tcm_lib.text.doses import find_doses
 from tcm_lib.text.herb_phrases import plain_ingredients
-from tcm_lib.text.herb_tokens import BRACKET
-from tcm_lib.text.herb_words import CONTRACTIONS, HAN, HANDLING, LOST, PROCESSING, SHORT, WORDS
+from tcm_lib.text.herb_pieces import Span
+from tcm_lib.text.herb_words import (
+    CLIPPED,
+    CONTRACTIONS,
+    HAN,
+    HANDLING,
+    LOST,
+    PROCESSING,
+    SHORT,
+    WORDS,
+)
 from tcm_lib.text.names import Names
 
-_LETTER = "A-Za-zÀ-ǜ"
-_NUMERAL = "0-9一二三四五六七八九十"
-# A piece ends at a separator or after a dose. Pieces repeat from row to row, and are read once.
-# Brackets stay with their herb, and a space with its number or its pinyin.
-PIECE = re.compile(
-    rf"""(?:
-        [^\s,;、。/|+'"“”‘’()\[\]{{}}【】《》<>!?gG克钱]+
-      | (?<![{_NUMERAL}])[gG克钱]
-      | [gG克钱](?=[{_NUMERAL}半匕许(\[\-~至到a-z]|[×*]\d+[袋包]|/[袋包])
-      | 《\w{{1,20}}》 | (?<=\d),(?=\d{{1,2}}[ ]?g|\d{{3}}[ ]?(?:m?g|ml|毫?克))
-      | {BRACKET}
-      | [ ](?:(?<=\d\.[ ])(?=\d)|(?<=[\d\-~][ ])(?=[gG克钱两片枚剂\-~]|mg|ml)|(?<=[\-~][ ])(?=\d))
-      | [ ](?:(?<={HAN}[ ])(?<![克钱][ ])(?=\d)|(?<=\D\d[ ])(?=\d[g克]))
-      | (?<=[{_LETTER}])[ '’](?=[{_LETTER}]) | (?<=\d)/(?=\d) | (?<=[g克])/(?=[袋包])
-    )+[gG克钱]?""",
-    re.VERBOSE | re.DOTALL,
-)
 _ITEM_NUMBER = re.compile(rf"(?<![\w.])\(?(\d\d?)[.、)] ?(?={HAN})")
 _WORD = re.compile(f"{HAN}+")
+_CLIPPED = re.compile(
+    r"(?:(?<=、)|(?<=[、,][炒酒])|(?<![^\W加用以])(?<!\))(?=.、))"
+    rf"[{''.join(CLIPPED)}]"
+    r"(?![^\W各等加一二三四五六七八九\d]|\s+\w|\(\w{1,2}\))"
+)
+_ITEM = re.compile(r"(?:\w*[加用以去])?(\w+?)(?:各\w*)?$")
+_COMPLETED = re.compile(rf"(?<!{HAN})({HAN}{{1,2}})?\(({HAN}{{1,2}})\)({HAN}(?!{HAN}))?")
 _TRAILING = HANDLING | (PROCESSING - WORDS["leading"]) | set(SHORT)
 _MOST_PARTS, _LONGEST_RUN = 4, 60
-
-Span = tuple[int, int]
 
 
 def mended(text: str, plain: str, herbs: Names) -> tuple[str, list[int] | None]:
@@ -39,6 +36,8 @@ def mended(text: str, plain: str, herbs: Names) -> tuple[str, list[int] | None]:
     edits = dict(_item_numbers(plain))
     if len(plain.split(maxsplit=1)) > 1 or "、" in plain or plain[-1:] == " ":
         edits |= _Mender(plain, herbs).edits()
+    if "(" in plain:
+        edits |= _completions(plain, herbs)
     if not edits:
         return text, None
     kept = [(new, at) for at, old in enumerate(text) for new in edits.get(at, old)]
@@ -55,6 +54,16 @@ def _item_numbers(plain: str) -> Iterator[tuple[int, str]]:
             yield from ((at, " ") for at in range(*number.span()))
 
 
+def _completions(plain: str, herbs: Names) -> Iterator[tuple[int, str]]:
+    """An editor's brackets inside a name are dropped: 犀(角), (山)栀."""
+    for found in _COMPLETED.finditer(plain):
+        left, inside, right = found.groups("")
+        if left + right not in herbs and left + inside + right in herbs and left + right:
+            first, last = found.start(2) - 1, found.end(2)
+            yield from ((at, "") for at in range(first, last + 1))
+            yield last if left else first, inside
+
+
 class _Mender:
     """Joins what padding (桂 枝), a line's end or a shared ending (赤、白芍) has parted."""
 
@@ -63,13 +72,19 @@ class _Mender:
 
     def edits(self) -> dict[int, str]:
         edits: dict[int, str] = {}
+        clipped = {found.start() for found in _CLIPPED.finditer(self.plain)}
         for start, end in self._words():
+            is_one_item = "、" not in self.plain[start:end]  # unlike 杏、苡仁
+            for at in clipped.intersection(range(start, end)) if is_one_item else ():
+                edits[at] = CLIPPED[self.plain[at]][0]
             edits |= {at: "" for at in range(start, end) if not self.plain[at].isalpha()}
             edits |= self._lost_character(start, end)
         return edits
 
     def _lost_character(self, start: int, end: int) -> dict[int, str]:
         """Transcribed books have a space where a rare character was: `黄 ` for 黄芪."""
+        if item := _ITEM.match(self.plain, start, end):
+            start, end = item.span(1)
         word = self._text((start, end))
         if not word.endswith(tuple(LOST)) or " " not in self.plain[max(0, start - 1) : end + 1]:
             return {}

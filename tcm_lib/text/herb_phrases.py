@@ -6,8 +6,8 @@ from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from tcm_lib.text import herb_words as words
-from tcm_lib.text.doses import Dose, read_dose
-from tcm_lib.text.herb_tokens import Kind, Token, tokens
+from tcm_lib.text.doses import PLAIN_DOSE, Dose, read_dose
+from tcm_lib.text.herb_tokens import NO_FORMULAS, Kind, Token, tokens
 from tcm_lib.text.names import Names, normalise
 from tcm_lib.text.whole_names import whole_names
 
@@ -39,7 +39,6 @@ class Phrase(NamedTuple):
 
 
 COATING = "coating"
-_NO_FORMULAS = Names({})
 _NOTES = words.PROCESSING | words.HANDLING | words.WORDS["external"] | {"炭", "灰"}
 # 不炒 is not frying, nor is 小包装 the wrapping of a herb.
 _NO_PROCESSING = re.compile("|".join([r"[不勿忌未]\w{1,2}", *sorted(words.WORDS["product"])[::-1]]))
@@ -48,21 +47,16 @@ _LEADING = re.compile("生(?!晒)|熟|制|炙|炒|焦|炮|煨|酒|鲜|飞|盐|�
 _COATED = re.compile(
     rf"(?<![去山])({'|'.join(words.TOXIC_COATINGS)})(?![砂萸])(?=[^去]{{0,8}}[拌染炒制衣浸](?!.*去\1))"
 )
+_ENDS_IN_A_DOSE = re.compile(rf"([^\W\d一二三四五六七八九十]{{2,9}}?)({PLAIN_DOSE.pattern})")
+_BEFORE_A_DOSE = (Kind.HERB, Kind.EACH)
 _ITEM_NUMBERS = dict.fromkeys([*range(0x2460, 0x249C), *range(0x3220, 0x322A)], " ")  # ①, ⑴, ㈠
 
 
 @lru_cache(maxsize=2**16)
 def plain_ingredients(written: str, herbs: Names) -> list[Ingredient] | None:
     """The ingredients of a piece that holds only known herbs, each with its own dose and notes."""
-    text = normalise(written.translate(_ITEM_NUMBERS))
-    names = herbs.find(text)
-    if len(text) > 1 and text not in words.OTHER_PLANTS and names and not names[0].start:
-        if sum(end - start for start, end, _ in names) == len(text):
-            return [_named(written[start:end], start, herbs) for start, end, _ in names]
-        if (dose := read_dose(text[names[0].end :])) and (dose.amount or 0) > 0:
-            return [with_dose(_named(written[: names[0].end], 0, herbs), dose)]
     found: list[Ingredient] = []
-    for kind, _, _, value in _phrases(written, herbs, _NO_FORMULAS):
+    for kind, _, _, value in _phrases(written, herbs, NO_FORMULAS):
         is_own = len(found) == 1 or (len(found) > 1 and found[-2].start != found[-1].start)
         if kind is Kind.HERB and value.known and len(value.written) > 1:
             found.append(value)
@@ -83,12 +77,14 @@ def plain_ingredients(written: str, herbs: Names) -> list[Ingredient] | None:
 @lru_cache(maxsize=2**16)
 def phrases(written: str, herbs: Names, formulas: Names) -> list[Phrase]:
     """What a piece says, in order. Words that say nothing are left out."""
-    return _phrases(written, herbs, formulas if formulas.find(written) else _NO_FORMULAS)
+    return _phrases(written, herbs, formulas if formulas.find(written) else NO_FORMULAS)
 
 
 @lru_cache(maxsize=2**16)
 def _phrases(written: str, herbs: Names, formulas: Names) -> list[Phrase]:
     text = normalise(written.translate(_ITEM_NUMBERS))
+    if (simple := _name_and_dose(written, text, herbs, formulas)) is not None:
+        return simple
     result: list[Phrase] = []
     for token in whole_names(tokens(text, herbs, formulas), text):
         kind, start, end, value = token
@@ -113,10 +109,21 @@ def _phrases(written: str, herbs: Names, formulas: Names) -> list[Phrase]:
     return result
 
 
+def _name_and_dose(written: str, text: str, herbs: Names, formulas: Names) -> list[Phrase] | None:
+    """Most pieces are a name, or a name and a dose. Each name is then read once, for all doses."""
+    if len(text) > 1 and herbs.exactly(text) and not text.isascii():
+        return [Phrase(Kind.HERB, 0, len(text), _named(written, 0, herbs))]
+    if (parts := _ENDS_IN_A_DOSE.fullmatch(text)) and (dose := read_dose(parts[2])):
+        name = _phrases(written[: parts.end(1)], herbs, formulas)
+        if name and name[-1].kind in _BEFORE_A_DOSE and name[-1].end == parts.end(1):
+            return [*name, Phrase(Kind.DOSE, *parts.span(2), dose)]
+    return None
+
+
 def is_directions(written: str, herbs: Names) -> bool:
     """Whether a piece only says how to cook or take the prescription."""
     is_vehicle = "汤" in written  # which may be a formula
-    kinds = {phrase.kind for phrase in phrases(written, herbs, _NO_FORMULAS)}
+    kinds = {phrase.kind for phrase in phrases(written, herbs, NO_FORMULAS)}
     return kinds == {Kind.DIRECTIONS} and not is_vehicle
 
 
@@ -125,22 +132,33 @@ def unknown(written: str, start: int = 0) -> Ingredient:
 
 
 def with_dose(ingredient: Ingredient, dose: Dose) -> Ingredient:
-    return ingredient._replace(dose=dose.amount, unit=dose.unit)
+    return tuple.__new__(Ingredient, (*ingredient[:2], *dose, *ingredient[4:]))
+
+
+def placed(ingredient: Ingredient, start: int, end: int) -> Ingredient:
+    return tuple.__new__(Ingredient, (*ingredient[:6], start, end))
 
 
 def with_note(ingredient: Ingredient, note: str, herbs: Names) -> Ingredient:
     """Adds processing, and moves to the processed form where that is a herb of its own."""
-    herb = ingredient.herb
-    if ingredient.known and "生" not in note.replace("生姜", ""):
-        bare = (herb, herb.removeprefix("生"))
-        forms = (
-            herbs.standard(name.format(stem))
-            for processing, name in words.OWN_MONOGRAPHS
-            if processing.search(note)
-            for stem in (bare if name == "熟{}" else bare[:1])
-        )
-        herb = next((form for form in forms if form and form != herb), herb)
-    return ingredient._replace(herb=herb, processing=f"{ingredient.processing} {note}".strip())
+    herb, written, dose, unit, processing, known, start, end = ingredient
+    herb = _processed_form(herb, note, herbs) if known else herb
+    processing = f"{processing} {note}".strip().replace("𬊤", "燀")  # simplified to a rare glyph
+    return Ingredient(herb, written, dose, unit, processing, known, start, end)
+
+
+@lru_cache(maxsize=2**14)
+def _processed_form(herb: str, note: str, herbs: Names) -> str:
+    if "生" in note.replace("生姜", ""):
+        return herb
+    bare = (herb, herb.removeprefix("生"))
+    forms = (
+        herbs.standard(name.format(stem))
+        for processing, name in words.OWN_MONOGRAPHS
+        if processing.search(note)
+        for stem in (bare if name == "熟{}" else bare[:1])
+    )
+    return next((form for form in forms if form and form != herb), herb)
 
 
 def is_external(note: str) -> bool:
@@ -177,7 +195,7 @@ def _meaning(written: str, herbs: Names) -> tuple[str, str, None, str, str, bool
     herb = herbs.standard(name) or name
     inner = _LEADING.match(name)
     processing = inner[0] if inner and inner[0] not in herb else ""
-    for agent in words.TOXIC_COATINGS:
+    for agent in filter(name.startswith, words.TOXIC_COATINGS):
         rest = name.removeprefix(agent).lstrip("拌染")
         is_coated = rest != name and rest and (herbs.standard(rest) == herb or rest in herb)
         if is_coated and words.TOXIC_COATINGS[agent][0] not in herb:  # 朱砂根 is a plant
@@ -190,9 +208,8 @@ def _herbs(token: Token, whole: Ingredient, herbs: Names) -> Iterator[Ingredient
     prefix, bare, form = whole.herb[:first], whole.herb[first:last], whole.herb[last:]
     notes = _notes(prefix, words.PROCESSING) + [form] * (form in ("炭", "灰", "霜", "汁"))
     for name in (bare,) if bare in herbs else words.CONTRACTIONS.get(bare) or words.SHORT[bare]:
-        one = _named(name, 0, herbs)._replace(
-            written=whole.written, start=whole.start, end=whole.end
-        )
+        herb, _, *meaning = _meaning(name, herbs)
+        one = Ingredient._make((herb, whole.written, *meaning, whole.start, whole.end))
         yield with_note(one, " ".join(notes), herbs) if notes else one
 
 
@@ -215,7 +232,7 @@ def _has_short_name() -> re.Pattern[str]:
 def _own_dose(part: str, herbs: Names) -> Iterator[tuple[Kind, Any]]:
     """In 砂仁三分拌炒四钱 the first dose is that of 砂仁, and only the second is the herb's own."""
     before, each = Token(Kind.FILLER, 0, 0), False
-    for token in tokens(part, herbs, _NO_FORMULAS):
+    for token in tokens(part, herbs, NO_FORMULAS):
         if token.kind is Kind.DOSE and (token.value.unit or token.end - token.start == len(part)):
             is_processed = before.kind is Kind.NOTE and part[before.end - 1] not in "切劈擘浸泡煮煎"
             if before.kind is Kind.FILLER or is_processed:
@@ -225,6 +242,7 @@ def _own_dose(part: str, herbs: Names) -> Iterator[tuple[Kind, Any]]:
         before = before if each or token.kind is Kind.FILLER else token
 
 
+@lru_cache(maxsize=2**12)
 def _notes(text: str, vocabulary: frozenset[str]) -> list[str]:
     """The vocabulary's words in a text, longest first, and any toxic coating."""
     found, start = [], 0

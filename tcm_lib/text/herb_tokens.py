@@ -4,13 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from enum import Enum, auto
-from functools import lru_cache
+from functools import cache, lru_cache
+from math import inf
 from typing import Any, NamedTuple
 
 from ahocorasick_rs import AhoCorasick
 
 from tcm_lib.text.dates import DATE, read_date
-from tcm_lib.text.doses import OPENERS, doses_at, is_clipped, read_number
+from tcm_lib.text.doses import is_clipped, possible_doses, read_number
 from tcm_lib.text.herb_words import (
     CONTRACTIONS,
     FORMS,
@@ -67,8 +68,9 @@ class Token(NamedTuple):
 # Few long words beat many short ones, and any word beats an unknown character.
 _HERB, _SHORT_HERB, _FORM, _DOSE, _FORMULA, _UNKNOWN = 10, 17, 4, 6, 9, 20
 _WORDS = [
-    (Kind.PREFIX, 4, WORDS["processing"]),
-    (Kind.PREFIX, 5, GRADES),
+    (Kind.PREFIX, 4, WORDS["processing"] - {"姜"}),
+    (Kind.PREFIX, 5, GRADES - {"姜"}),
+    (Kind.PREFIX, 7, {"姜"}),  # dearer, so that 干姜黄连 is two herbs
     (Kind.NOTE, 7, WORDS["handling"] | (WORDS["processing"] - WORDS["leading"])),
     (Kind.FILLER, 9, WORDS["filler"]),
     (Kind.FILLER, 3, WORDS["product"]),
@@ -111,11 +113,17 @@ REFERENCE = re.compile(
     rf"|[同照]?(?:{'|'.join(sorted(WORDS['previous'], key=len, reverse=True))}))方?[中内]?"
 )
 _LABEL = re.compile(r"(\w{1,8}?)[\d一二三四五]?(?::|$)")
-_NEGATIVE = re.compile(r"(?<![^\s:])-(?=\d)")
+_NEGATIVE = re.compile(r"(?<![^\s:])-(?=\d)")  # the dash of 黄芪-30g is no minus sign
 _LATIN_WORD = re.compile(
     r"[A-Za-zÀ-ǜ][A-Za-zÀ-ǜ\u0300-\u036f'’]*(?:[-_]?\d+(?![\d.]* ?(?:[gG克]|mg|-)))?"
 )
+_OTHER_PLANTS = AhoCorasick(sorted(OTHER_PLANTS))
 _MOST_WORDS, _LONGEST_PREFIX = 6, 10
+NO_FORMULAS = Names({})
+
+
+_Choice = tuple[float, Kind, int, int, Any]  # a cost, and the fields of a token
+_Lead = tuple[float, int, tuple[str, ...]]  # a reading that ends in prefixes: cost, start, grades
 
 
 class _Lexicon(NamedTuple):
@@ -139,98 +147,99 @@ def _lexicon(herbs: Names) -> _Lexicon:
 
 def tokens(text: str, herbs: Names, formulas: Names) -> list[Token]:
     """The cheapest way to cover a normalised text. Unknown text comes a character at a time."""
-    choices = defaultdict(list)
-    for cost, token in _possible_tokens(text, herbs, formulas):
-        choices[token.start].append((cost, token))
-    best: dict[int, tuple[float, Token]] = {0: (0, Token(Kind.FILLER, 0, 0))}
-    # The readings that end at a position in prefixes: cost, start, and the grades among them.
-    prefixed: dict[int, list[tuple[float, int, tuple[str, ...]]]] = defaultdict(list)
-    for here in range(len(text)):
+    choices: list[list[_Choice]] = [[] for _ in text]
+    for choice in _choices(text, herbs, formulas):
+        choices[choice[2]].append(choice)
+    best: list[_Choice] = [(0, Kind.FILLER, 0, 0, None)]  # by where it ends, with the total cost
+    best += [(inf, Kind.FILLER, 0, 0, None)] * len(text)
+    prefixed: dict[int, list[_Lead]] = {}
+    for here, options in enumerate(choices):
         so_far = best[here][0]
-        leads = sorted([(so_far, here, ()), *prefixed[here]])[:_MOST_WORDS]
-        for cost, token in [*choices[here], (_UNKNOWN, Token(Kind.UNKNOWN, here, here + 1))]:
-            total = so_far + cost
-            if token.kind is Kind.PREFIX:
-                word = text[here : token.end]
-                prefixed[token.end] += [
-                    (lead + cost, start, grades + (word,) * (word in GRADED_HERBS))
-                    for lead, start, grades in leads
-                    if here - start < _LONGEST_PREFIX
-                ]
+        leads: list[_Lead] = [(so_far, here, ())]
+        if here in prefixed:
+            leads = sorted(leads + prefixed[here])[:_MOST_WORDS]
+        options.append((_UNKNOWN, Kind.UNKNOWN, here, here + 1, None))
+        for cost, kind, start, end, value in options:
+            lead = so_far
+            if kind is Kind.PREFIX:
+                prefixed.setdefault(end, []).extend(_longer(leads, text[here:end], here, cost))
                 continue
-            if token.kind is Kind.HERB:
-                name = text[slice(*token.value)]
+            if kind is Kind.HERB and len(leads) > 1:
+                name = text[slice(*value)]
                 fitting = (one for one in leads if _goes_with(one[2], name, herbs))
                 lead, start, _ = next(fitting, (so_far, here, ()))
-                total, token = lead + cost, token._replace(start=start)
-            if token.end not in best or total < best[token.end][0]:
-                best[token.end] = (total, token)
+            if lead + cost < best[end][0]:
+                best[end] = (lead + cost, kind, start, end, value)
     path, end = [], len(text)
     while end:
-        path.append(best[end][1])
+        path.append(Token(*best[end][1:]))
         end = path[-1].start
     return path[::-1]
+
+
+def _longer(leads: list[_Lead], prefix: str, at: int, cost: float) -> list[_Lead]:
+    grade = (prefix,) * (prefix in GRADED_HERBS)
+    return [
+        (so_far + cost, start, grades + grade)
+        for so_far, start, grades in leads
+        if at - start < _LONGEST_PREFIX
+    ]
 
 
 def _goes_with(grades: tuple[str, ...], name: str, herbs: Names) -> bool:
     if not grades:
         return True
-    meant = herbs.candidates(name) or CONTRACTIONS.get(name, ())
+    meant = herbs.candidates(name) or CONTRACTIONS.get(name) or SHORT.get(name, ())
     return all(any((word, herb) in _lexicon(herbs).graded for herb in meant) for word in grades)
 
 
-def _possible_tokens(text: str, herbs: Names, formulas: Names) -> Iterator[tuple[float, Token]]:
-    yield from _words(text, herbs)
-    yield from _other_plants(text, herbs)
-    yield from _doses(text)
-    yield from _references(text)
-    yield from _labels(text)
-    yield from _foreign_names(text, herbs)
-    for start, end, name in formulas.find(text):
-        if text[start:end] not in herbs:
-            yield _FORMULA, Token(Kind.FORMULA, start, end, name)
-    for kind, cost, pattern in [*_PATTERNS, *((k, c, cue(role)) for k, c, role in _CUES)]:
-        for found in pattern.finditer(text):
-            yield cost, Token(kind, *found.span(found.lastindex or 0))
+def _choices(text: str, herbs: Names, formulas: Names) -> list[_Choice]:
+    found = [*_words(text, herbs), *_other_plants(text, herbs), *_doses(text)]
+    found += [*_references(text), *_labels(text), *_foreign_names(text, herbs)]
+    for start, end, name in formulas.find(text) if formulas is not NO_FORMULAS else ():
+        if text[start:end] not in herbs and text[end - 1 : end + 1] not in PROCESSING:  # 吴萸汤炒
+            found.append((_FORMULA, Kind.FORMULA, start, end, name))
+    for kind, cost, pattern in _patterns():
+        for match in pattern.finditer(text):
+            found.append((cost, kind, *match.span(match.lastindex or 0), None))
+    return found
 
 
-def _words(text: str, herbs: Names) -> Iterator[tuple[float, Token]]:
+@cache
+def _patterns() -> list[tuple[Kind, float, re.Pattern[str]]]:
+    return [*_PATTERNS, *((kind, cost, cue(role)) for kind, cost, role in _CUES)]
+
+
+def _words(text: str, herbs: Names) -> Iterator[_Choice]:
     automaton, roles, _ = _lexicon(herbs)
     for index, start, end in automaton.find_matches_as_indexes(text, overlapping=True):
         for kind, cost in roles[index]:
             if kind is not Kind.HERB:
-                yield cost, Token(kind, start, end)
+                yield cost, kind, start, end, None
                 continue
-            yield cost, Token(kind, start, end, (start, end))
+            yield cost, kind, start, end, (start, end)
             for stop in range(end + 1, min(end + 3, len(text)) + 1):
                 if text[end:stop] in FORMS:
-                    yield cost + _FORM, Token(kind, start, stop, (start, end))
+                    yield cost + _FORM, kind, start, stop, (start, end)
 
 
-def _other_plants(text: str, herbs: Names) -> Iterator[tuple[float, Token]]:
+def _other_plants(text: str, herbs: Names) -> Iterator[_Choice]:
     """A plant whose name reads like a herb's, such as 竹叶柴胡, where it is an item of its own."""
-    for start in (n for n in range(4) if not n or text[:n] in PROCESSING):
-        for end in range(start + 3, min(len(text), start + _LONGEST_PREFIX) + 1):
-            is_other = text[start:end] in OTHER_PLANTS and text[start:end] not in herbs
-            if is_other and not herbs.find(text[end:].partition("(")[0]):
-                yield 0, Token(Kind.UNKNOWN, 0, end)
+    for _, start, end in _OTHER_PLANTS.find_matches_as_indexes(text, overlapping=True):
+        opens = not start or (start < 4 and text[:start] in PROCESSING)
+        if opens and text[start:end] not in herbs and not herbs.find(text[end:].partition("(")[0]):
+            yield 0, Kind.UNKNOWN, 0, end, None
 
 
-def _doses(text: str) -> Iterator[tuple[float, Token]]:
-    for start, character in enumerate(text):
-        if character in OPENERS:
-            for end, dose in doses_at(text, start):
-                if text[start:end] != "八角":
-                    cost = _DOSE + 3 * is_clipped(text[start:end])
-                    yield cost, Token(Kind.DOSE, start, end, dose)
-    # The dash of 黄芪-30g is no minus sign.
-    for sign in _NEGATIVE.finditer(text):
-        for end, dose in doses_at(text, sign.end()):
-            if dose.amount:
-                yield _DOSE, Token(Kind.DOSE, sign.start(), end, dose._replace(amount=-dose.amount))
+def _doses(text: str) -> Iterator[_Choice]:
+    for start, end, dose in possible_doses(text):
+        if text[start:end] != "八角":
+            yield _DOSE + 3 * is_clipped(text[start:end]), Kind.DOSE, start, end, dose
+        if start and dose.amount and _NEGATIVE.match(text, start - 1):
+            yield _DOSE, Kind.DOSE, start - 1, end, dose._replace(amount=-dose.amount)
 
 
-def _references(text: str) -> Iterator[tuple[float, Token]]:
+def _references(text: str) -> Iterator[_Choice]:
     """The target is a date, a visit's number, or None for the previous visit."""
     for found in REFERENCE.finditer(text):
         group = found.lastgroup or ""
@@ -239,27 +248,26 @@ def _references(text: str) -> Iterator[tuple[float, Token]]:
             target = read_date(found[group])
         elif group.endswith("number"):
             target = int(read_number(re.sub(r"\d+(?=\D)|(?<=\D)\d+", "", found[group])) or 0)
-        yield 4, Token(Kind.REFERENCE, *found.span(), target)
+        yield 4, Kind.REFERENCE, *found.span(), target
 
 
-def _labels(text: str) -> Iterator[tuple[float, Token]]:
+def _labels(text: str) -> Iterator[_Choice]:
     """A section's label, before a colon or as the whole text."""
-    ends = [colon.start() for colon in re.finditer(":", text)]
-    for start in {0, *(start for end in ends for start in range(max(0, end - 8), end))}:
+    for start in range(len(text) if ":" in text else 1):
         found = _LABEL.match(text, start)
         if not found or found[1] in WORDS["unstated"] or found[1] in WORDS["external"]:
             continue
         role = role_of_label(found[1])
         if role and (":" in found[0] or (not start and len(found[1]) > 1)):
-            yield 0, Token(Kind.LABEL, *found.span(), role)
+            yield 0, Kind.LABEL, *found.span(), role
 
 
-def _foreign_names(text: str, herbs: Names) -> Iterator[tuple[float, Token]]:
+def _foreign_names(text: str, herbs: Names) -> Iterator[_Choice]:
     """Names in pinyin or English."""
     latin = [found.span() for found in _LATIN_WORD.finditer(text)]
     for index, (start, stop) in enumerate(latin):
-        yield _UNKNOWN, Token(Kind.UNKNOWN, start, stop)
+        yield _UNKNOWN, Kind.UNKNOWN, start, stop, None
         for _, last in latin[index : index + _MOST_WORDS]:
             for end in {last, start + len(text[start:last].rstrip("0123456789"))}:
                 if text[start:end] in herbs:
-                    yield _HERB, Token(Kind.HERB, start, end, (start, end))
+                    yield _HERB, Kind.HERB, start, end, (start, end)

@@ -53,6 +53,7 @@ OTHER_PLANTS = frozenset(row["name"] for row in read_table("other_plants.csv"))
 
 CONTRACTIONS = _abbreviations("contraction")  # several herbs written as one word
 SHORT = _abbreviations("short")  # one character names a herb only where it stands alone: 姜三片
+CLIPPED = _abbreviations("clipped")  # the same, but only as an item of a list: 参、术、归、芍
 LOST = _abbreviations("lost")  # what is left of a name where a book has dropped a rare character
 TOXIC_COATINGS = _abbreviations("coating")
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tcm_lib.text.dates import Date
+from tcm_lib.text.herb_items import Item, Reason, Step
 from tcm_lib.text.herb_phrases import COATING, Ingredient
-from tcm_lib.text.herb_roles import Item, Reason, Step
 from tcm_lib.text.herb_tokens import Kind
 from tcm_lib.text.herb_words import WORDS
 from tcm_lib.text.names import Names
@@ -162,6 +162,8 @@ class Resolver:
             self._inherit(parts, one.herb, one.start)
         elif has_base and item.cue.startswith("合") and one.dose is None:
             self.problems.append(f"the herbs of {one.herb} are not known")
+        elif herb := one.herb.endswith("汤") and self.herbs.standard(one.herb[:-1]):
+            self.given.append(one._replace(herb=herb, known=True))  # 益母草汤, to cook the rest in
         else:
             self.given.append(one)
 

@@ -1,7 +1,7 @@
 """Keeps unknown names whole, so that 土人参 is never read as 人参, nor 麻黄附子汤 as two herbs."""
 
 from tcm_lib.text.herb_tokens import Kind, Token
-from tcm_lib.text.herb_words import PROCESSING, WORDS
+from tcm_lib.text.herb_words import HANDLING, PROCESSING, WORDS
 
 _NAMES = (Kind.HERB, Kind.UNKNOWN)
 _MOST_HERBS_IN_A_FORMULA_NAME = 5
@@ -49,6 +49,8 @@ def _continues(before: list[Token], unknown: Token, text: str) -> bool:
         return len(word) == 1 or word in PROCESSING
     if kind is Kind.DOSE:
         inside = not first and len(word) == 1 and before[-2].kind is Kind.UNKNOWN
+        if word[-1] in "钱分" and len(word) > 1 and text[end] != "三":
+            return False  # a real dose, unlike that in 三分三
         return word.isalpha() and (first or inside)  # 一枝香, 金钱橘
     if kind is Kind.FILLER and first and (word in "无和方重" or word in WORDS["stating"]):
         return True  # 无花果, 和尚头, 仍咳
@@ -66,7 +68,7 @@ def _with_formulas(tokens: list[Token], text: str) -> list[Token]:
             if result and result[-1].kind in (Kind.UNKNOWN, Kind.UNSTATED):  # 加味保和丸
                 token = Token(Kind.FORMULA, result.pop().start, token.end)
         elif token.kind is Kind.FORMULA or ends_in_jian:
-            first = _formula_start(result, text)
+            first = _formula_start(result, text, is_known=bool(token.value))
             kind = Kind.FORMULA if result[first:] or token.value else Kind.FILLER
             token = Token(kind, [*result, token][first].start, token.end)
             del result[first:]
@@ -97,7 +99,7 @@ def _with_drugs(tokens: list[Token], text: str) -> list[Token]:
     return result
 
 
-def _formula_start(before: list[Token], text: str) -> int:
+def _formula_start(before: list[Token], text: str, is_known: bool) -> int:
     """Where a formula's name begins. 加 and 去 may be inside it, as in 桂枝加葛根汤."""
     first, herbs = len(before), 0
     if [token.kind for token in before[-4:]] == [*[Kind.HERB] * 3, Kind.UNKNOWN]:
@@ -107,7 +109,10 @@ def _formula_start(before: list[Token], text: str) -> int:
         inside |= {Kind.ADD, Kind.REMOVE}
     while first:
         kind, start, end, _ = before[first - 1]
-        is_part = (kind is Kind.NOTE and end - start == 1) or text[start:end] == "和"  # 保和丸
+        word = text[start:end]
+        if is_known and first == len(before) and word in HANDLING:
+            break  # 调益元散 says how it is taken, whereas 调中丸 is a name
+        is_part = (kind is Kind.NOTE and len(word) == 1) or word == "和"  # 保和丸
         is_part |= kind is Kind.DOSE and first == 1 and text[0].isalpha()
         if kind not in inside and not is_part:
             break

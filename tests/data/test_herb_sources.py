@@ -30,7 +30,7 @@ def test_every_pharmacopoeia_herb_is_read_as_one_known_herb():
     for name in names[: names.index(LAST_OF_THE_PHARMACOPOEIA) + 1]:
         written = re.sub("|".join(MISPRINTS), lambda found: MISPRINTS[found[0]], name)
         ingredients = parse_composition(written, herb_names()).ingredients
-        assert [one.known for one in ingredients] == [True], name
+        assert [one.known for one in ingredients if one.processing != "coating"] == [True], name
 
 
 def test_dose_ranges_are_those_of_the_national_standard():

@@ -51,6 +51,27 @@ def test_separators(separator):
 
 
 LISTS = """
+桂枝干姜陈皮炮姜茯苓生姜大枣 = 桂枝 干姜 陈皮 炮姜 茯苓 生姜 大枣
+党参 干姜黄连 姜山栀 = 党参 干姜 黄连 栀子
+党参白术茯苓蛤粉炒阿胶姜汁炒竹茹 = 党参 白术 茯苓 阿胶 竹茹
+当归二钱半硫丸一钱 = 当归2钱 ?半硫丸1钱
+山药三钱五分某某花三钱 = 山药3.5钱 ?某某花3钱
+三分三3g = ?三分三3g
+七角白蔹 = ?七角白蔹
+参、术、炒柏、杏、薏各二钱 = 人参2钱 白术2钱 黄柏2钱 苦杏仁2钱 薏苡仁2钱
+茯苓、枳、杏、苡仁 = 茯苓 ?枳 苦杏仁 薏苡仁
+羚（羊角）、（竹）茹、半（夏）、甘草（炙） = 羚羊角 竹茹 半夏 炙甘草
+川芎、 本各一钱，加黄 三钱 = 川芎1钱 藁本1钱 黄芪3钱
+桃仁 虫 红花 = 桃仁 土鳖虫 红花
+杏仁三钱，去尖皮，白芍二钱，不炒，菖蒲连根叶一钱 = 苦杏仁3钱 白芍2钱 石菖蒲1钱
+茯苓三钱，鲜姜大片，荷梗尺许 = 茯苓3钱 生姜 荷梗
+茯苓 泽泻 糯米汤煎 早上服 = 茯苓 泽泻 糯米
+茯苓三钱，临服加姜汁一匙 = 茯苓3钱 生姜1匙
+茯苓 泽泻 煎送六一散三钱 = 茯苓 泽泻 滑石 甘草
+四逆汤调六一散三钱 = 附子 干姜 滑石 甘草
+桂枝汤去姜桂 = 白芍 炙甘草 大枣
+黄连吴萸汤炒，枳实 = 黄连 吴茱萸 枳实
+当归三钱，炙 二钱 = 当归3钱 ?炙2钱
 川桂枝三钱生白芍三钱生甘草钱半生姜三片红枣六枚 = 桂枝3钱 白芍3钱 甘草1.5钱 生姜3片 大枣6枚
 大生地丹皮沙参桑叶羚羊角 = 生地黄 牡丹皮 沙参 桑叶 羚羊角
 陈皮一钱半夏二钱五加皮一钱五分三七三钱 = 陈皮1钱 半夏2钱 五加皮1.5钱 三七3钱
@@ -258,6 +279,16 @@ def test_processing_is_kept_apart_from_the_name():
     found = parse("生附子 生半夏 制附片(先煎) 酒军 地榆炭 生姜").ingredients
     assert [one.processing for one in found] == ["生", "生", "制 先煎", "酒", "炭", ""]
     assert [one.herb for one in found] == ["附子", "半夏", "附子", "大黄", "地榆", "生姜"]
+
+
+def test_processing_keeps_its_usual_character():
+    assert parse("燀桃仁9g").ingredients[0].processing == "燀"
+
+
+def test_a_short_formula_name_is_read_among_herbs():
+    formulas = formula_herbs()
+    found = parse_composition("苍术、香附、二陈", HERBS, formulas)
+    assert found.herbs == ["苍术", "香附", *formulas["二陈汤"]]
 
 
 def test_user_aliases_reach_prefixed_names_and_codes():
