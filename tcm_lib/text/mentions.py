@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from tcm_lib.text.cues import Cue, Finding, Scope, Status, Token, reached
 from tcm_lib.text.names import Names, normalise
+from tcm_lib.text.phrases import may_continue
 from tcm_lib.text.sections import Role, find_sections
 from tcm_lib.text.spotting import CHINESE, read_phrase, with_cues
 
@@ -65,6 +66,7 @@ _PHRASE = re.compile(
                  ){{1,60}})""",
     re.VERBOSE,
 )
+_ONE_PHRASE = re.compile(r"[\u3400-\u9fff]{1,12}")
 _FINDINGS = itemgetter(1)
 _VAGUE = {"疼痛": "痛", "肿胀": "肿"}
 
@@ -99,6 +101,20 @@ def judge(text: str, symptoms: Names, unknown: bool = True) -> list[Judged]:
                         status = default
                     judged.append((offsets[index], found, status, doubtful))
     return _without_vague(judged)
+
+
+def needs_no_context(item: str, symptoms: Names) -> bool:
+    """Whether an item of a list neither changes its neighbours nor can be changed by them."""
+    if not _ONE_PHRASE.fullmatch(item) or any(
+        role is not Role.UNLABELLED for role, *_ in find_sections(item)
+    ):
+        return False
+    findings, _ = read_phrase(item, symptoms, "")
+    return not (
+        any(found.name in _VAGUE for found in findings)
+        or any(type(cue) is Cue and cue.rule.scope for cue in with_cues(item, findings))
+        or may_continue(item)
+    )
 
 
 def _phrases(sentence: re.Match[str], symptoms: Names, subject: str) -> tuple[list[Phrase], str]:

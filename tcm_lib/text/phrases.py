@@ -186,6 +186,10 @@ def subjects_in(phrase: str) -> dict[Grammar, list[Subject]]:
     return found if len(found) < 2 else {one: found[one] for one in _grammars() if one in found}
 
 
+def may_continue(phrase: str) -> bool:
+    return any(grammar.continues(phrase) for grammar in _grammars())
+
+
 @cache
 def grammar_by_subject() -> dict[str, Grammar]:
     return {word: grammar for grammar in _grammars() for word in grammar.subjects}

@@ -84,6 +84,9 @@ def _chinese(phrase: str, symptoms: Names) -> tuple[list[Finding], str]:
     paired: list[Pair] = []
     last_end, last_subject = 0, ""
     for grammar, subjects in every_subject.items():
+        if grammar.kind == "body" and len(hits) > 1:
+            listed = _listed_up_to(phrase, hits)
+            subjects = [subject for subject in subjects if subject[1] > listed]
         for subject, pairs in grammar.runs(text, subjects, symptoms):
             start, end = pairs[0].start, pairs[-1].end
             if end > last_end:
@@ -110,6 +113,16 @@ def _chinese(phrase: str, symptoms: Names) -> tuple[list[Finding], str]:
     if not denied and ("痛" in text or "疼" in text):
         found += _kinds_of_pain(text, found, symptoms)
     return _findings(phrase, found, denied), last_subject
+
+
+def _listed_up_to(phrase: str, hits: list[Hit]) -> int:
+    """Where the last of the names starts that open a phrase back to back: 头痛发热腰酸."""
+    last = reached = 0
+    for start, end, _ in hits:
+        if start != reached or end - start < 2 or phrase[start:end] in wordings()["only alone"]:
+            break
+        last, reached = start, end
+    return last
 
 
 def _kinds_of_pain(text: str, hits: list[Hit], symptoms: Names) -> list[Hit]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tcm_lib.core.tables import read_table
 from tcm_lib.text.cues import Status
-from tcm_lib.text.mentions import judge
+from tcm_lib.text.mentions import judge, needs_no_context
 from tcm_lib.text.names import Names, normalise
 from tcm_lib.text.phrases import any_of, spelled_out
 from tcm_lib.text.privacy import anonymise
@@ -63,11 +63,28 @@ def parse_symptoms(text: str, symptoms: Names) -> Complaint:
     """Read a list or a sentence in Chinese, pinyin or English."""
     text = normalise(text)
     # Most cells only list names, and a name wins over every cue and label.
-    listed = [_listed(item, symptoms) for item in _ITEMS.split(text) if item]
+    items = [item for item in _ITEMS.split(text) if item]
+    listed = [_listed(item, symptoms) for item in items]
     if all(listed):
         return Complaint(list(filter(None, listed)), [])
     if _MAY_NAME_SOMEONE.search(text) and CHINESE.search(text):
-        text = anonymise(text, clinical=[symptoms])
+        return _read(anonymise(text, clinical=[symptoms]), symptoms)
+    whole = Complaint([], [])
+    for item in items:
+        if len(items) == 1 or not (part := _apart(item, symptoms)):
+            return _read(text, symptoms)
+        whole.findings.extend(part.findings)
+        whole.ignored.extend(part.ignored)
+    return whole
+
+
+@lru_cache(maxsize=1 << 14)
+def _apart(item: str, symptoms: Names) -> Complaint | None:
+    """Items such as 舌红苔黄 come again in many cells, and are read once."""
+    return _read(item, symptoms) if needs_no_context(item, symptoms) else None
+
+
+def _read(text: str, symptoms: Names) -> Complaint:
     findings, ignored, ambiguous = [], [], []
     for offset, found, status, doubtful in judge(text, symptoms):
         name = found.name or text[offset + found.start : offset + found.end]

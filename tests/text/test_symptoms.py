@@ -1,3 +1,4 @@
+import random
 from collections import Counter
 
 import pytest
@@ -230,6 +231,15 @@ def test_a_character_goes_with_the_word_that_it_belongs_to(text, expected):
 )
 def test_every_finding_of_an_item_is_read(text, expected):
     assert [m.name for m in find_symptoms(text, NAMES) if not m.negated] == expected.split()
+
+
+def test_a_list_is_read_alike_as_a_cell_and_as_a_narrative():
+    items = "痰多 色黄 脉沉细 无力 舌苔 白腻 无发热 已止 痛甚 腹痛 不呕 二便调 舌红苔黄 胸脘痞闷"
+    draw = random.Random(0)
+    for _ in range(300):
+        text = "，".join([*draw.sample(items.split(), 3), "夜寐尚安"])
+        known = [(f.name, f.status) for f in parse_symptoms(text, NAMES).findings if f.known]
+        assert known == [(m.name, m.status) for m in find_symptoms(text, NAMES)], text
 
 
 def test_both_parts_of_a_compound_show_all_its_words():
