@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from tcm_lib.text.herb_roles import Reason
+from tcm_lib.text.herb_items import Reason
 from tcm_lib.text.herb_tokens import REFERENCE
 from tcm_lib.text.record_words import cues
 from tcm_lib.text.remedies import Detail, Remedy, find_remedies

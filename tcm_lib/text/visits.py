@@ -5,7 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from tcm_lib.text.herb_roles import Reason
+from tcm_lib.text.herb_items import Reason
 from tcm_lib.text.mentions import Mention, find_symptoms
 from tcm_lib.text.names import Names
 from tcm_lib.text.openings import Opens, opening_at

@@ -244,7 +244,6 @@ def test_no_dosed_herb_vanishes_unreported(save, seed):
                 written.append((len(rows), case, herb))
             continue
         leads = rng.choices(["，"] * 6 + ["。外洗：", "。痛甚加", "，去"], k=len(herbs))
-        leads[0] = "，"
         cell = "".join(
             f"{lead}{h}{rng.randint(0, 30)}g" for lead, h in zip(leads, herbs, strict=True)
         )
