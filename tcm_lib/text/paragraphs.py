@@ -176,7 +176,8 @@ class _Break:
         self.ends_list = so_far.form is Form.LIST or (
             before.form is Form.LIST and not re.search("[,、]", before.text)
         )
-        self.is_full = _SHORTEST_WRAPPED <= len(before.text) <= _LONGEST_WRAPPED
+        overflows = before.text[0] in ",、" and "," in line.text  # a line that was wrapped twice
+        self.is_full = overflows or _SHORTEST_WRAPPED <= len(before.text) <= _LONGEST_WRAPPED
 
     def is_wrap(self, width: float, in_bracket: bool) -> bool:
         """Whether it is only the edge of the page. The first rule that applies decides."""

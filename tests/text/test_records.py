@@ -215,6 +215,15 @@ def test_line_ends_and_page_width_change_nothing():
     assert pairs(wrapped) == pairs(BOOK.replace("\n", "\r\n")) == pairs(BOOK)
 
 
+def test_a_line_that_was_wrapped_twice_is_rejoined():
+    text = (
+        "王某，口渴，胸闷，头痛，咳嗽，谵语\n，无\n"
+        "汗，以川芎、柴胡、黄芩、知母、甘草、橘红、枳壳\n、砂仁，水煎服之。"
+    )
+    (visit,) = visits(text)
+    assert visit.symptoms[-2:] == ["谵语", "无汗"]
+
+
 def test_offsets_point_into_the_original_text():
     text = "某左。起居不慎，三日以来身热头\n疼，脉浮。\n川桂枝三钱生白芍三钱红枣六枚"
     (visit,) = visits(text)
