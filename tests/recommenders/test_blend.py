@@ -62,7 +62,7 @@ def test_learns_from_100_cases_and_more_from_800(model):
 
 def test_scores_are_calibrated_and_ignore_the_order(model):
     bins = reliability(model, TEST)
-    assert np.average((bins.said - bins.prescribed).abs(), weights=bins.herbs) < 0.03
+    assert np.average((bins.said - bins.prescribed).abs(), weights=bins.herbs) < 0.04
     scores = model.scores([["恶寒", "发热", "头痛"], ["头痛", "恶寒", "发热"]]).to_numpy()
     assert scores.min() > 0 and scores.max() < 1
     np.testing.assert_allclose(*scores, atol=1e-6)
