@@ -1,7 +1,7 @@
 """How well whole books are read, against model-labelled visits drawn from them at random.
 
 Of the two parts of the labels, `development` comes from the text that the rules were made on, and
-`aside` from text that they were not. `docs/extraction.md` gives the method.
+`aside` from text that they were not. `docs/reading-accuracy.md` gives the method.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
