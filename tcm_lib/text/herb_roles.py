@@ -165,7 +165,9 @@ class Reader:
                     self._open = self._undosed = max(0, len(self.items) - 1)
                     return None
             is_changed = not self.items and kind_of(after) in (Kind.ADD, Kind.REMOVE, Kind.UNSTATED)
-            if is_changed or phrase.value.herb in WORDS["formula stem"]:
+            word = phrase.value.herb
+            is_stem = word in WORDS["formula stem"] or (word[2:] and f"{word}汤" in self.formulas)
+            if is_changed or is_stem:
                 phrase = self._as_formula(phrase)
         elif phrase.kind is Kind.DRUG and phrase.value.herb in WORDS["drug opening"]:
             return None
@@ -204,6 +206,10 @@ class Reader:
         kind, word = phrase.kind, phrase.value
         if kind is Kind.ADJUST and kind_of(after) not in _NAMES:
             return self._adjust(word, kind_of(after) is Kind.DOSE)
+        if word == "减去" and kind_of(after) in (None, Kind.BREAK):  # 将方中当归减去
+            for item in self.items[max(self._open, self._clause) :]:
+                item.step, item.cue = Step.REMOVED, word
+            return self._close()
         if word == "为" and self._cue not in WORDS["replacing"]:  # it counts only in 改生姜为干姜
             return None
         if kind is Kind.REPLACE:

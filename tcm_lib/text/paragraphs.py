@@ -42,7 +42,7 @@ _BARE_TITLE = re.compile(rf"{TITLE_NUMBER.pattern}(?:{HAN}|[ 、]){{1,20}}|(?:{H
 _ASIDE = re.compile(r"\([^()]*(?:\)|$)|^[^(]*\)")
 _PADDED = re.compile(f"(?<!{HAN}){HAN} {{1,4}}{HAN}(?!{HAN})")
 _NOT_A_WORD = re.compile(r"[\W\d]+")
-_HEADED_LIST = re.compile(r"[又复](?:[ :]|$)|\w{1,3}[诊日][ :]|\w{1,2}方:")
+_HEADED_LIST = re.compile(r"[又复](?:[ :]|$)|\w{1,3}[诊日][ :]|\w{1,2}方:|[改转]方")
 _APART = ("external", "explanation", "condition", "further")  # from the list above them
 _SENTENCE_ENDS = "。!?:/”"
 _CANNOT_START = ",。、;:()?!”》"
@@ -196,13 +196,14 @@ class _Break:
             return not (self.ends_sentence and line.text[0] == "(" and length < 0.85 * width)
         if self.ends_list:
             return self._continues_list()
-        if line.form is Form.LIST and (self.ends_sentence or self.last == ")" or not self.is_full):
+        is_scrap = length < min(_SHORTEST_WRAPPED, self.so_far.end - self.so_far.start)
+        is_cut = self.is_full or (is_scrap and re.search("[,、]", _ASIDE.sub("", line.text)))
+        if line.form is Form.LIST and (self.ends_sentence or self.last == ")" or not is_cut):
             return False
         if self.ends_sentence:
             return 0.95 * width <= length <= _LONGEST_WRAPPED
         if not re.search("[,。]", before.text) and opening_at(before.text, 0):
             return False
-        is_scrap = length < min(_SHORTEST_WRAPPED, self.so_far.end - self.so_far.start)
         return self.is_full or is_scrap
 
     def _opens_something(self) -> bool:

@@ -222,6 +222,8 @@ class _Reader:
         start, written = parts[0].start, ""
         for part in parts:  # what stands between the parts is no herb
             written = written.ljust(part.start - start, "，") + herbs_only(self.terms, part)
+        if cues("continuing").match(self.page.text, start) and not first.herbs:
+            return start, _PREVIOUS, visits
         if cues("this formula").match(self.page.text, start):
             if not visits and draft.chapter.endswith(tuple(WORDS["formula ending"])):
                 visits = [self._first_lists.get(draft.chapter, Earlier(()))]
@@ -253,9 +255,9 @@ def _fault(read: Composition, written: str) -> str:
     if not read.ingredients:
         return NO_PRESCRIPTION
     first = read.ingredients[0]
-    is_formula = not first.known and written[first.end :].lstrip("。 ").startswith(
-        ("加", "去", "合")
-    )
+    is_changed = written[first.end :].lstrip("。 ").startswith(("加", "去", "合"))
+    is_alone = len(read.ingredients) < 3 and first.herb.endswith(tuple("汤散丸丹饮"))
+    is_formula = not first.known and (is_changed or is_alone)
     return f"the herbs of {first.herb} are not known" if is_formula else ""
 
 

@@ -198,17 +198,35 @@ class Resolver:
     def _is_reduced(self, item: Item) -> bool:
         one = item.ingredient
         return item.cue == "减" and any(
-            0 < (one.dose or 0) < (old.dose or 0) for old in self._matches(one)
+            one.dose and old.dose and (one.unit != old.unit or one.dose < old.dose)
+            for old in self._matches(one)
         )
 
     def _remove(self, one: Ingredient) -> None:
         matches = self._matches(one)
+        if not (matches or one.known) and (meant := self._abbreviated(one.written)):
+            for old in meant:
+                self._remove(one._replace(herb=old.herb, written=old.herb, known=old.known))
+            return
         if len({old.herb for old in matches}) > 1 or not (matches or one.known):
             self.problems.append(f"it is unclear which herb 去{one.written} removes")
         self.given = [old for old in self.given if old not in matches]
         one = one._replace(herb=matches[0].herb, known=matches[0].known) if matches else one
         written = [old for old in matches if old.start < old.end]
         self.set_aside += [SetAside(old, Reason.REMOVED) for old in [*written, one]]
+
+    def _abbreviated(self, word: str) -> list[Ingredient]:
+        """The herbs of 去麻辛 or 去桂枝芍草, if each part fits just one that is there."""
+        meant: list[Ingredient] = []
+        while word:
+            part = next((p for p in (word[:2], word[0]) if self._holding(p)), "")
+            if not part or len(fitting := self._holding(part)) > 1 or fitting[0] in meant:
+                return []
+            meant, word = meant + fitting, word.removeprefix(part)
+        return meant
+
+    def _holding(self, part: str) -> list[Ingredient]:
+        return [old for old in self.given if old.known and part in old.herb]
 
     def _exchange(self, item: Item) -> None:
         """A易B is written in both directions, so the herb that is there already goes."""

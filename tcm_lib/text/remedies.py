@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from tcm_lib.text import herb_words as words
 from tcm_lib.text.herb_words import HAN
+from tcm_lib.text.openings import opening_at
 from tcm_lib.text.paragraphs import Form
 from tcm_lib.text.phrases import any_of
 from tcm_lib.text.record_words import cues
 from tcm_lib.text.sections import Role, Section
-from tcm_lib.text.terms import BRACKET, MORE_ITEMS, Term, Terms, handling, without_doses
+from tcm_lib.text.terms import BRACKET, MORE_ITEMS, Term, Terms, handling, purpose, without_doses
 
 
 class Detail(IntEnum):
@@ -50,6 +51,8 @@ _DOSED_STRANGER = re.compile(
     rf"(?:{HAN} ?){{1,8}}(?:{BRACKET.pattern})?(?:\([^()\n]{{0,16}})?"
 )
 _REMARK = re.compile(rf"(?<=,)(?!{HAN}*[加去减易换者]){HAN}*[之煎服色用末丸]{HAN}*(?=,)")
+_LABEL_OF_A_CHANGE = re.compile(r"(?:\w{1,8} |[改转]方)[加去]")
+_COMMENT = re.compile(rf"(?:(?![加去减易换]){HAN}){{2,}}(?![(\d])|而")
 _LONGEST_LEAD = 40
 _LONGEST_LIST = 120  # of unknown names before the first known one
 
@@ -81,10 +84,27 @@ def herbs_only(terms: Terms, remedy: Remedy) -> str:
         span = clause.span()
         if not (terms.within(*span) or terms.has_dose(*span) or handling().fullmatch(clause[0])):
             spans.append(span)
+    if terms.page.paragraph(start).form is Form.PROSE:
+        spans += _comments(terms, start, end)
     written = list(terms.page.written[start:end])
     for first, last in spans:
         written[first - start : last - start] = "，" * (min(last, end) - first)
-    return "".join(written)
+    return "".join(written) + " " * text.startswith(" ", end)  # it may stand for a lost character
+
+
+def _comments(terms: Terms, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """What a sentence says of its herbs: 桑白皮清肺化痰, 桔梗而愈."""
+    text = terms.text
+    places = [found.start() for found in cues("result").finditer(text, start, end + 3)]
+    for term in terms.within(start, end):
+        after = terms.after_dose(term.end, end)
+        places += [at for at in (term.end, after) if purpose().match(text, at, end)]
+    for first in places:
+        found = _COMMENT.match(text, first, end)
+        if found and found[0] not in words.WORDS["formula stem"]:
+            last = found.end()
+            if not (terms.within(first, last) or terms.has_dose(first, last + 2)):
+                yield first, last
 
 
 class _Run:
@@ -118,6 +138,8 @@ class _Run:
         if self.start - start >= _LONGEST_LEAD:
             return None
         lead = self.text[start : self.start]
+        if (label := _LABEL_OF_A_CHANGE.match(lead)) and opening_at(label[0], 0):
+            return None
         is_labelled = heading or (
             self.section.role is Role.PRESCRIPTION and start - self.section.body < 2
         )

@@ -19,6 +19,7 @@ _BY_ROLE: dict[Role, str] = {
     Role.ADVICE: Reason.CONDITIONAL,
     Role.COMMENTARY: DISCUSSED,
 }
+_NO_LEAD = re.compile(r"(?:[ ”:]|\([^()]*\))*+(?:金匮|局方|千金|仲景|东垣|丹溪|景岳|.氏)?")
 _REACH = 40  # of a cue
 
 
@@ -107,7 +108,7 @@ class _Context:
             detail >= Detail.DOSED
             or self.role is Role.PRESCRIPTION
             or len(herbs) > (0 if detail is Detail.NAMED else 4)
-            or not self.clause.strip(" ”:")
+            or _NO_LEAD.fullmatch(self.clause)
             or (self.refers and self.clause[-1] in "方药守照同仍")
             or cues("giving").search(self.clause[-7:])
             or cues("author").search(self.clause)

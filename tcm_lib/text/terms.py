@@ -27,6 +27,7 @@ BRACKET = re.compile(r"\([^()\n]{0,60}\)")
 _ITEM = rf"(?:(?![以而之等辈则为也矣数水煎]|{NUMBER}余?[剂帖贴付服]|调理|[治服与]之){HAN}){{1,5}}"
 MORE_ITEMS = re.compile(rf"(?:(?:、|,?再?(?:加(?![重剧甚减味])|去(?![渣滓皮心])|合)){_ITEM})+")
 _ONLY_ITEMS = re.compile(rf"{MORE_ITEMS.pattern}(?:、|,?[加去合]){HAN}{{0,2}}")
+_ONE_COMMENT = re.compile(rf"(?![之等]){HAN}{{2,8}}[,;]")
 _GIVING = "用以与予投服进宜拟仿"
 # Soups, testicles and thirst end in the same characters as formulas do.
 _FORMULA_LIKE = re.compile(
@@ -42,6 +43,10 @@ _FORMULA_LIKE = re.compile(
     """,
     re.VERBOSE,
 )
+_STEM = re.compile(
+    rf"(?:{any_of(words.WORDS['formula stem'])})(?=[加去合料]|(?:{NUMBER}余?|数)[剂帖贴])"
+)
+_COUNTS_HERBS = re.compile("(?<=[药上右共前])五味(?!子)")
 _JOINS_A_FORMULA = re.compile("[加去减合增易换、及并兼同和与中 ]|^$")
 _CHANGES_A_DOSE = re.compile("[加增减改][至为到量用半]|[重倍易换改]")
 _BREAK = re.compile(r"[!?:\n]|。(?![克\d])")
@@ -57,6 +62,7 @@ class Terms:
         self.page, self.text = page, page.text
         self._doses = [dose[:2] for dose in find_doses(self.text)]
         found = [Term(*match, True) for match in find_herbs(self.text, herbs)]
+        found = [term for term in found if not _COUNTS_HERBS.match(self.text, term.start)]
         found += [*_formulas(self.text, herbs, formulas), *_references(self.text)]
         self._terms: list[Term] = []
         for term in sorted(found, key=lambda term: (term.start, -term.end)):
@@ -145,9 +151,16 @@ def handling() -> re.Pattern[str]:
 
 
 @cache
+def purpose() -> re.Pattern[str]:
+    """How the words begin that say what a herb is for: 以降逆, 清肺."""
+    method, target = (f"(?:{cues(kind).pattern})" for kind in ("method", "target"))
+    return re.compile(f"{cues('purpose').pattern}|{method}(?:其|{method}|{HAN}?{target})")
+
+
+@cache
 def _tail() -> re.Pattern[str]:
     known = (words.PROCESSING | words.FORMS | words.HANDLING | words.UNSTATED) - {*"入下调先"}
-    changes = "[加增减改][至为到]|加[重倍量]|减半"
+    changes = "[加增减改][至为到]|加[重倍量]|减半|减去(?=[,。])"
     return re.compile(f"{BRACKET.pattern}|{any_of(known)}|{changes}|[各, ]")
 
 
@@ -157,6 +170,8 @@ def _is_bridged(gap: str) -> bool:
     bare, change = without_doses(gap), cues("change").pattern
     if _ONLY_ITEMS.fullmatch(bare):
         return True
+    if _ONE_COMMENT.fullmatch(bare) and purpose().match(bare):
+        return not cues("time passes").search(bare)
     if len(bare) < 16 and cues("role").search(bare):
         return not _BREAK.search(bare)
     rest = re.sub(f"[。:\n ]{{1,3}}(?:{change})|(?:{change}|内)[:\n]", "", bare)
@@ -177,9 +192,13 @@ def _formulas(text: str, herbs: Names, formulas: Names) -> Iterator[Term]:
         is_whole = text[end - 1] in "汤散丸丹膏饮煎子方" or re.match(
             "[汤散丸加去合]", text[end : end + 1]
         )
-        if is_whole or (start and text[start - 1] in "用与投服"):
+        if is_whole or (start and text[start - 1] in "用与投服合"):
             ends.add(end)
             yield Term(start, end, name, False)
+    for stem in _STEM.finditer(text):
+        lead = text[max(stem.start() - 1, 0) : stem.start()]
+        if not lead.isalpha() or lead in f"{_GIVING}合剂":  # 滋阴四物 is another formula
+            yield Term(*stem.span(), stem[0], False)
     for word in matches_near(_FORMULA_LIKE, "[汤丸散饮丹煎]", text):
         start, end = word.span(word.lastindex or 0)
         name = text[start:end]

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from tcm_lib.text.herb_items import Reason
+from tcm_lib.text.herb_tokens import REFERENCE
 from tcm_lib.text.mentions import Mention, find_symptoms
 from tcm_lib.text.names import Names
 from tcm_lib.text.openings import Opens, opening_at
@@ -144,6 +145,10 @@ class _Splitter:
     def _remedies(self) -> list[Remedy]:
         """Some remedies are earlier ones only by where they stand."""
         remedies = with_spellings(self.text, judged_remedies(self.terms, self.sections))
+        if not self.is_first and all(remedy.aside and not remedy.herbs for remedy in remedies):
+            found = cues("continuing").search(self.text, self.part.start, self.part.end)
+            if found and self._role(found.start()) not in (Role.COMMENTARY, Role.ADVICE):
+                return [Remedy(*found.span(), Detail.NAMED, ())]
         labelled = next((s.start for s in self.sections if s.role is Role.PRESCRIPTION), 0)
         begins = self._visit_begins(remedies) if len(remedies) > 1 else 0
         return [
@@ -207,7 +212,14 @@ class _Splitter:
             is_told = is_told and not self._is_direction(start)
             return start if is_told and own[-1].detail is Detail.SET_OUT else None
         returns = cues("return").search(self.text, max(start, remedy.start - 8), remedy.start)
-        return start if is_later and returns else None
+        return start if (is_later and returns) or self._follows_a_course(remedy, reached) else None
+
+    def _follows_a_course(self, remedy: Remedy, reached: int) -> bool:
+        """Whether the last remedy has been taken, and this one is given after it."""
+        between = self.text[reached : remedy.start]
+        is_given = cues("giving").search(between[-8:]) or is_change(self.text, remedy)
+        is_given = is_given or REFERENCE.match(self.text, remedy.start)
+        return bool(is_given and (cues("result").search(between) or cues("taken").search(between)))
 
     def _spells_out(self, own: list[Remedy], remedy: Remedy, start: int) -> bool:
         """A plan may name formulas, and a list that is set out answers its whole paragraph."""
