@@ -9,6 +9,7 @@ from zipfile import ZipFile
 import pandas as pd
 
 from tcm_lib.core.cache import cached
+from tcm_lib.core.collector import collector_paused
 from tcm_lib.data.casebooks import best4sdt_cases
 from tcm_lib.data.cleaning import Cleaned, clean, visit_table, without
 from tcm_lib.data.lexicon import Lexicon, lexicon
@@ -63,7 +64,8 @@ def extract_a(dictionaries: Sequence[str]) -> Cleaned:
         for number, record in cemr_records().items()
         for visit in split_visits(record, *known)
     )
-    return clean(visit_table(visits))
+    with collector_paused():
+        return clean(visit_table(visits))
 
 
 def extract_b(dictionaries: Sequence[str]) -> dict[str, Cleaned]:

@@ -1,17 +1,16 @@
 """Users' own files as clean cases or formulas. docs/input-formats.md lists what is understood."""
 
-import gc
 import logging
 import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
 import pandas as pd
 
+from tcm_lib.core.collector import collector_paused
 from tcm_lib.core.errors import InputError, unknown
 from tcm_lib.data.reading.accounts import Account, Report
 from tcm_lib.data.reading.aliases import Aliases, dictionaries
@@ -61,7 +60,7 @@ def prepare_cases(
     )
     chooser = _chooser(named, need, report, yes_codes, keep_columns)
     chooser.of_several_files = len(paths) > 1
-    with _collector_paused():
+    with collector_paused():
         parts = [_read(load(p, sheet, chooser), name, chooser, report) for name, p in paths.items()]
         if chooser.of_several_files and (missing := chooser.missing_column()):
             raise InputError(f"None of the files has a column {missing}.")
@@ -98,7 +97,7 @@ def read_formulas(
     if isinstance(table := load(path, sheet, chooser), str):
         raise InputError(f"'{path.name}' is a scan. Make a table of it with `tcm prepare` first.")
     add_name_and_labels(table)
-    with _collector_paused():
+    with collector_paused():
         formulas = as_formulas(frame([_read(table, path.name, chooser, report)], report))
     _warn(report)
     return formulas
@@ -143,18 +142,6 @@ def _sources(first: Paths, more: Iterable[str | Path]) -> dict[str, Path]:
             raise InputError(f"'{path.name}' is given twice, which would count its cases twice.")
     names = Counter(path.name for path in paths)
     return {path.name if names[path.name] == 1 else str(path): path for path in paths}
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Reading makes millions of small lists and no cycles, so searching them only costs time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def _as_path(path: object) -> Path:

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from tcm_lib.text.entities import KINDS, Span
+from tcm_lib.text.herb_words import HAN
 from tcm_lib.text.tagger_crf import OTHER
 from tcm_lib.text.tagger_memory import Memory
 
-_HAN = "[\u3400-\u9fff]"
 _FORMULA_SHAPED = re.compile(
-    rf"(?:(?<!{_HAN})|[用予以拟投服合察取选与和及])"
-    rf"((?:(?![用予以拟投服察]){_HAN}){{2,9}}?[汤散丸饮丹煎方])"
+    rf"(?:(?<!{HAN})|[用予以拟投服合察取选与和及])"
+    rf"((?:(?![用予以拟投服察]){HAN}){{2,9}}?[汤散丸饮丹煎方])"
 )
 # The judge's penalty is fixed, so a smaller value holds a feature's weight back more.
 _OWN, _CHARACTER, _TOPIC = 0.85, 0.4, 1.0

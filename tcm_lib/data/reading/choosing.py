@@ -28,7 +28,9 @@ _FORMULA_NAME = re.compile(
     r"[^\d]{1,14}?[汤散丸饮丹膏煎方]|.*\b(?:tang|san|wan|decoction|powder|pill)$", re.IGNORECASE
 )
 _MAY_BE_TODAYS = (Role.UNLABELLED, Role.COMPLAINT, Role.HISTORY, Role.PRESCRIPTION)
-_PACKAGING = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|(?:中药)?(?:配方|免煎)?颗粒|饮片|[麸酒醋盐蜜]?[炒制]")
+_PACKAGING = re.compile(
+    r"\([^()]*\)|\[[^\[\]]*\]|(?:中药)?(?:配方|免煎)?颗粒|饮片|[麸酒醋盐蜜]?[炒制]"
+)
 _CODES = re.compile(r"\d+(?:[,;、 ]+\d+)+")
 
 
