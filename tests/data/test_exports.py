@@ -256,3 +256,23 @@ def test_no_dosed_herb_vanishes_unreported(save, seed):
     for row, case, herb in written:
         assert row in dict(report.left_out) or (row, herb) in aside or herb in kept.get(case, ())
     assert all(dose is None or dose > 0 for doses in cases["doses"] for dose in doses)
+
+
+@pytest.mark.parametrize("title", ["病案1", "医案", "主诉"])
+def test_a_book_whose_first_line_could_head_a_column_is_still_a_book(save, title):
+    text = f"{title}\n发热恶风，汗出。\n处方：桂枝9g，白芍9g\n二诊：咳嗽。\n前方加杏仁9g\n"
+    cases = tcm.read_cases(save(text, "book.txt"))
+    assert cases["symptoms"].tolist() == [["发热", "恶风", "汗出"], ["咳嗽"]]
+    assert cases["herbs"].tolist() == [["桂枝", "白芍"], ["桂枝", "白芍", "苦杏仁"]]
+
+
+def test_numbered_prescriptions_are_all_read(save):
+    cases = tcm.read_cases(save("处方1\n桂枝9g 白芍9g\n处方2\n菊花9g 桑叶9g\n", "lists.txt"))
+    assert cases["herbs"].tolist() == [["桂枝", "白芍"], ["菊花", "桑叶"]]
+
+
+def test_a_case_above_the_headings_is_reported(save):
+    rows = [["头痛", "川芎9g、白芷9g、细辛3g"], ["症状", "中药"], ["咳嗽", "桑叶9g、菊花9g"]]
+    cases, report = prepare_cases(save(rows))
+    assert cases["herbs"].tolist() == [["桑叶", "菊花"]]
+    assert dict(report.left_out) == {1: "a herb list above the headings"}

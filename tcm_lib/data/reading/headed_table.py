@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice, zip_longest
 
-from tcm_lib.data.reading.headings import role_of, spelt_role
+from tcm_lib.data.reading.headings import family, role_of, spelt_role
 from tcm_lib.data.reading.sheets import Sheet
 from tcm_lib.text.names import normalise
 
@@ -85,18 +85,25 @@ def find_header(sheet: Sheet, score: Callable[[list[str], list[list[str]]], int]
         below = sheet.rows[index + 1 : index + 21]
         if score(sheet.rows[index], below):
             headings = _headings(sheet, index)
-            scores.setdefault(tuple(headings), (score(headings, below), index))
+            scores.setdefault(tuple(map(family, headings)), (score(headings, below), index))
     return max(scores.values())[1] if scores else None
 
 
 def headed(sheet: Sheet, header: int, is_herb_list: Callable[[str], object]) -> Table:
     headings = _headings(sheet, header)
     width, repeated = len(headings), sheet.rows[header]
-    rows: list[list[str]] = []
-    numbers, faults = [], {}
+    faults = {
+        number: "a herb list above the headings"
+        for number, row in enumerate(sheet.rows[:header], start=sheet.first)
+        if sum(map(bool, row)) >= min(width, 2) and any(map(is_herb_list, filter(None, row)))
+    }
+    numbers = list(faults)
+    rows: list[list[str]] = [[] for _ in faults]
     for number, row in enumerate(sheet.rows[header + 1 :], start=sheet.first + header + 1):
         first = next(filter(None, row), "")
         if not first or row == repeated:
+            continue
+        if width == 1 and first[-1].isdigit() and len(first) < 9 and _is_heading(first, repeated):
             continue
         if _TOTAL.fullmatch(first):
             faults[number] = "a row of totals"
@@ -136,6 +143,11 @@ def plain_number(cell: str) -> str:
         return cell
     opening, digits, closing = number.groups()
     return "-" * bool(opening or closing) + f"{float(digits):.12g}"
+
+
+def _is_heading(cell: str, headings: list[str]) -> bool:
+    """处方2 repeats the heading 处方1."""
+    return spelt_role(cell) != "" and family(cell) == family(headings[0])
 
 
 def _is_rounded(cell: str) -> bool:

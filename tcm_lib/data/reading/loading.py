@@ -6,7 +6,11 @@ from pathlib import Path
 from tcm_lib.data.reading import sheets
 from tcm_lib.data.reading.choosing import Chooser
 from tcm_lib.data.reading.headed_table import Table
+from tcm_lib.data.reading.headings import role_of
 from tcm_lib.data.reading.workbooks import is_workbook, workbook_sheets
+from tcm_lib.text.names import normalise
+from tcm_lib.text.openings import opening_at
+from tcm_lib.text.sections import Role, label_at
 
 SCANS = (".pdf", ".png", ".jpg", ".jpeg")
 PROSE = (".txt", ".md")
@@ -35,11 +39,21 @@ def load(path: Path, sheet: str | None, chooser: Chooser) -> Table | str:
 
 
 def _starts_a_table(text: str, separator: str, chooser: Chooser) -> bool:
-    lines = [line for line in text[:20_000].split("\n") if line.strip()][:6]
-    rows = list(csv.reader(lines, delimiter=separator))
+    lines = [line for line in text[:20_000].split("\n") if line.strip()]
+    rows = list(csv.reader(lines[:6], delimiter=separator))
+    if not rows:
+        return False
     counts = [chooser.count_headings(row) for row in rows]
     is_grid = separator == "\t" and len(set(map(len, rows[-3:]))) == 1 and len(rows[-1]) > 2
-    return (
-        bool(counts)
-        and (max(counts) > 1 or is_grid or (counts[0] and lines[0][-1] not in ":：")) > 0
-    )
+    return max(counts) > 1 or is_grid or (counts[0] > 0 and not _opens_a_book(lines, chooser))
+
+
+def _opens_a_book(lines: list[str], chooser: Chooser) -> bool:
+    """A lone heading, such as 医案, heads a column only if each case stays on its own line."""
+    first, *others = (normalise(line).strip() for line in lines)
+    role = role_of(first)
+    if first.endswith(":") or (role == "text" and opening_at(f"{first}\n", 0)):
+        return True
+    if role == "text" and chooser.need == "herbs" and any(map(chooser.is_bare_list, others)):
+        return True
+    return role != "herbs" and any(label_at(line) is Role.PRESCRIPTION for line in others)
