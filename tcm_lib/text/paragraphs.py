@@ -188,16 +188,16 @@ class _Break:
             return False
         if in_bracket and ")" in line.text.partition("(")[0]:
             return True
-        if self._opens_something():
+        if self._opens_something(width):
             return False
+        is_scrap = length < min(_SHORTEST_WRAPPED, self.so_far.end - self.so_far.start)
+        is_cut = self.is_full or (is_scrap and bool(re.search("[,、]", _ASIDE.sub("", line.text))))
         if self.last in ",、(" and self.so_far.form is Form.PROSE:
-            return line.form is Form.PROSE or self.last == "、" or self.is_full
+            return line.form is Form.PROSE or self.last == "、" or is_cut
         if line.text[0] in _CANNOT_START:
             return not (self.ends_sentence and line.text[0] == "(" and length < 0.85 * width)
         if self.ends_list:
             return self._continues_list()
-        is_scrap = length < min(_SHORTEST_WRAPPED, self.so_far.end - self.so_far.start)
-        is_cut = self.is_full or (is_scrap and re.search("[,、]", _ASIDE.sub("", line.text)))
         if line.form is Form.LIST and (self.ends_sentence or self.last == ")" or not is_cut):
             return False
         if self.ends_sentence:
@@ -206,7 +206,7 @@ class _Break:
             return False
         return self.is_full or is_scrap
 
-    def _opens_something(self) -> bool:
+    def _opens_something(self, width: float) -> bool:
         text = self.line.text
         is_headed = _HEADED_LIST.match(text)
         if label_at(text) or (is_headed and self.before.form is Form.LIST):
@@ -216,6 +216,8 @@ class _Break:
             return False
         is_sure = opening.opens is Opens.CASE or re.match(".{0,12}[男女岁诊:]", text)
         is_apart = self.ends_sentence or self.ends_list or self.last == ")" or not self.is_full
+        stops_short = len(self.before.text) < 0.7 * width < _LONGEST_WRAPPED
+        is_apart = is_apart or (stops_short and bool(re.match(f"{HAN}{{1,4}} {HAN}", text)))
         return bool(is_sure or opening.number or is_apart)
 
     def _continues_list(self) -> bool:

@@ -41,7 +41,9 @@ def prescription(text: str, remedies: list[Remedy], sections: list[Section]) -> 
         is_further = cues("further").search(text, parts[-1].end, remedy.start + 4)
         if remedy.start > label or is_rival or is_further:
             break
-        if is_change(text, remedy) or _is_added(remedy, main, gap):
+        trail = re.split("[。\n]", text[remedy.end - 2 : remedy.end + 12])[0]
+        is_stirred_in = remedy.detail is Detail.DOSED and cues("stirred in").search(trail)
+        if is_change(text, remedy) or is_stirred_in or _is_added(remedy, main, gap):
             parts.append(remedy)
     return parts
 

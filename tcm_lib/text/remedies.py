@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tcm_lib.text import herb_words as words
 from tcm_lib.text.herb_words import HAN
-from tcm_lib.text.openings import opening_at
+from tcm_lib.text.openings import Opens, opening_at
 from tcm_lib.text.paragraphs import Form
 from tcm_lib.text.phrases import any_of
 from tcm_lib.text.record_words import cues
@@ -50,8 +50,10 @@ _DOSED_STRANGER = re.compile(
     r"[ ,、;]*(?![以用]?水|[煎煮每分共日上右服连清蜜为研开])"
     rf"(?:{HAN} ?){{1,8}}(?:{BRACKET.pattern})?(?:\([^()\n]{{0,16}})?"
 )
-_REMARK = re.compile(rf"(?<=,)(?!{HAN}*[加去减易换者]){HAN}*[之煎服色用末丸]{HAN}*(?=,)")
-_LABEL_OF_A_CHANGE = re.compile(r"(?:\w{1,8} |[改转]方)[加去]")
+_REMARK = re.compile(
+    rf"(?<=,)(?!{HAN}*[加去减易换者]){HAN}*[之其煎服色用末丸淘洗浸晒止愈]{HAN}*(?=[,。])"
+)
+_VISIT_LABEL = re.compile(r"[改转]方 ?|\w{1,8} ")
 _COMMENT = re.compile(rf"(?:(?![加去减易换]){HAN}){{2,}}(?![(\d])|而")
 _LONGEST_LEAD = 40
 _LONGEST_LIST = 120  # of unknown names before the first known one
@@ -80,11 +82,13 @@ def herbs_only(terms: Terms, remedy: Remedy) -> str:
         before = terms.within(start, role.start())
         first = terms.after_dose(before[-1].end, role.start()) if before else role.start()
         spans.append((first, role.end() + 2 * text.startswith(("、以", ",以"), role.end())))
-    for clause in _REMARK.finditer(text, start, end) if detail is not Detail.SET_OUT else ():
+    in_prose = terms.page.paragraph(start).form is Form.PROSE
+    may_remark = detail is not Detail.SET_OUT or (in_prose and terms.has_dose(start, end))
+    for clause in _REMARK.finditer(text, start, end) if may_remark else ():
         span = clause.span()
         if not (terms.within(*span) or terms.has_dose(*span) or handling().fullmatch(clause[0])):
             spans.append(span)
-    if terms.page.paragraph(start).form is Form.PROSE:
+    if in_prose:
         spans += _comments(terms, start, end)
     written = list(terms.page.written[start:end])
     for first, last in spans:
@@ -137,15 +141,21 @@ class _Run:
         start = heading.end() if heading else self.opening
         if self.start - start >= _LONGEST_LEAD:
             return None
+        opens_paragraph = start == self.paragraph.start
+        label = _VISIT_LABEL.match(self.text, start, self.start)
+        if (
+            label
+            and (one := opening_at(self.text, start))
+            and one.opens in (Opens.VISIT, Opens.DAY)
+        ):
+            start = label.end()
         lead = self.text[start : self.start]
-        if (label := _LABEL_OF_A_CHANGE.match(lead)) and opening_at(label[0], 0):
-            return None
         is_labelled = heading or (
             self.section.role is Role.PRESCRIPTION and start - self.section.body < 2
         )
         fills = len(self.rest) < 14 and "," not in self.rest
         is_list = self.paragraph.form is Form.LIST or (fills and (self.is_named or self.herbs[2:]))
-        stands_apart = is_labelled or (is_list and start == self.paragraph.start)
+        stands_apart = is_labelled or (is_list and opens_paragraph)
         if not stands_apart or re.search("[,。:;用以与予投服宜拟]", without_doses(lead)):
             return None
         detail = Detail.NAMED if self.is_named and len(self.herbs) < 2 else Detail.SET_OUT

@@ -19,7 +19,10 @@ _BY_ROLE: dict[Role, str] = {
     Role.ADVICE: Reason.CONDITIONAL,
     Role.COMMENTARY: DISCUSSED,
 }
-_NO_LEAD = re.compile(r"(?:[ ”:]|\([^()]*\))*+(?:金匮|局方|千金|仲景|东垣|丹溪|景岳|.氏)?")
+# What may stand before a remedy that opens its clause: a label, a bracket, a formula's source.
+_NO_LEAD = re.compile(
+    r"(?:\w{1,8} )?(?:[ ”:]|\([^()]*\))*+(?:金匮|局方|千金|仲景|东垣|丹溪|景岳|.氏)?"
+)
 _REACH = 40  # of a cue
 
 
@@ -104,11 +107,14 @@ class _Context:
 
     def _is_given(self) -> bool:
         _, _, detail, herbs, *_ = self.remedy
+        looks_back = (
+            self.refers and self.clause[-1:] == " " and self.trail[:1].isalpha()
+        )  # 前方甚效
         return bool(
             detail >= Detail.DOSED
             or self.role is Role.PRESCRIPTION
             or len(herbs) > (0 if detail is Detail.NAMED else 4)
-            or _NO_LEAD.fullmatch(self.clause)
+            or (_NO_LEAD.fullmatch(self.clause) and not looks_back)
             or (self.refers and self.clause[-1] in "方药守照同仍")
             or cues("giving").search(self.clause[-7:])
             or cues("author").search(self.clause)

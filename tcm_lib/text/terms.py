@@ -24,8 +24,11 @@ class Term(NamedTuple):
 
 
 BRACKET = re.compile(r"\([^()\n]{0,60}\)")
-_ITEM = rf"(?:(?![以而之等辈则为也矣数水煎]|{NUMBER}余?[剂帖贴付服]|调理|[治服与]之){HAN}){{1,5}}"
-MORE_ITEMS = re.compile(rf"(?:(?:、|,?再?(?:加(?![重剧甚减味])|去(?![渣滓皮心])|合)){_ITEM})+")
+_COURSE = rf"{NUMBER}余?[剂帖贴付服]|调理|[治服与]之|服[后下]|不[应效愈]"
+_ITEM = rf"(?: 、)?(?:(?![以而之等辈则为也矣数水煎]|{_COURSE}){HAN}){{1,5}}"
+MORE_ITEMS = re.compile(
+    rf"(?:(?:、|,?再?(?:加(?![重剧甚减味])|去(?![渣滓皮心积其者])|合)){_ITEM})+"
+)
 _ONLY_ITEMS = re.compile(rf"{MORE_ITEMS.pattern}(?:、|,?[加去合]){HAN}{{0,2}}")
 _ONE_COMMENT = re.compile(rf"(?![之等]){HAN}{{2,8}}[,;]")
 _GIVING = "用以与予投服进宜拟仿"
@@ -37,16 +40,18 @@ _FORMULA_LIKE = re.compile(
       (?<![茶米开热姜药睾扬饮嗜喜煎水滚沸白成蜜糊泛法此作])
       (?: (?:汤|丸|饮子) (?![水药剂代饮下送调方])
         | (?<![消发疏解表宣四涣渴引欲多思冷痰停清温辛耗]) [散饮丹煎]
-          (?=加|主之|治之|合|去|\(|{NUMBER}[剂帖服钱两]) ) )
+          (?= [加合去(] | [主治]之 | {NUMBER}[剂帖服钱两]
+            | (?<!煎) (?: [与服投]之 | [而渐始顿][愈痊安止] | ,?(?:{NUMBER}余?|数)[剂帖服] ) ) ) )
   | (?<=[用与予投服])
     ( (?:(?![用以与予投服之而]){HAN}){{2,7}}? (?<![消发疏解表宣清温辛耗冷热米茶]) [散丹] ) (?!{HAN})
     """,
     re.VERBOSE,
 )
 _STEM = re.compile(
-    rf"(?:{any_of(words.WORDS['formula stem'])})(?=[加去合料]|(?:{NUMBER}余?|数)[剂帖贴])"
+    rf"(?:{any_of(words.WORDS['formula stem'])})(?=[加去合料、]|(?:{NUMBER}余?|数)[剂帖贴])"
 )
-_COUNTS_HERBS = re.compile("(?<=[药上右共前])五味(?!子)")
+# A count of herbs, and the size of a pill.
+_NO_HERB = re.compile(f"(?<=[药上右共前])五味(?!子)|{HAN}{{1,2}}[豆子米实]大(?!{HAN})")
 _JOINS_A_FORMULA = re.compile("[加去减合增易换、及并兼同和与中 ]|^$")
 _CHANGES_A_DOSE = re.compile("[加增减改][至为到量用半]|[重倍易换改]")
 _BREAK = re.compile(r"[!?:\n]|。(?![克\d])")
@@ -62,7 +67,7 @@ class Terms:
         self.page, self.text = page, page.text
         self._doses = [dose[:2] for dose in find_doses(self.text)]
         found = [Term(*match, True) for match in find_herbs(self.text, herbs)]
-        found = [term for term in found if not _COUNTS_HERBS.match(self.text, term.start)]
+        found = [term for term in found if not _NO_HERB.match(self.text, term.start)]
         found += [*_formulas(self.text, herbs, formulas), *_references(self.text)]
         self._terms: list[Term] = []
         for term in sorted(found, key=lambda term: (term.start, -term.end)):
@@ -114,6 +119,8 @@ class Terms:
     def _go_together(self, first: Term, second: Term) -> bool:
         gap = self.text[first.end : second.start]
         if len(gap) > _LONGEST_GAP or cues("external").search(gap):
+            return False
+        if "," in gap and cues("further").search(gap):
             return False
         if gap.rfind("(") > gap.rfind(")") or ")" in gap.partition("(")[0]:
             gap = re.sub(r"^[^(]*\)|\([^)]*$", " ", gap)  # one of the two stands in a bracket
@@ -174,7 +181,7 @@ def _is_bridged(gap: str) -> bool:
         return not cues("time passes").search(bare)
     if len(bare) < 16 and cues("role").search(bare):
         return not _BREAK.search(bare)
-    rest = re.sub(f"[。:\n ]{{1,3}}(?:{change})|(?:{change}|内)[:\n]", "", bare)
+    rest = re.sub(f"[。:\n ]{{1,3}}(?:{change})|(?:{change}|内)[:\n]{{1,2}}", "", bare)
     if _BREAK.search(rest) or cues("condition").search(bare):
         return False
     rest = handling().sub("", rest)
@@ -215,7 +222,7 @@ def _references(text: str) -> Iterator[Term]:
     for word in matches_near(REFERENCE, "[方同照]|[前原][法药剂]|如前", text):
         start, end = word.span()
         before, after = text[max(start - 3, 0) : start], text[end : end + 1]
-        is_sure = re.search("方(?![云谓])|^[照同].{1,8}[加去]$", word[0] + after)
+        is_sure = re.search("方(?![云谓愈止安能得退])|^[照同].{1,8}[加去]$", word[0] + after)
         is_given = re.search("[用以与予投服]$|方药?:?$", before) and after not in ("后", "来")
         if is_sure or (is_given and "法" not in word[0]):
             yield Term(start, end, word[0], False)

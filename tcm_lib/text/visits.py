@@ -11,6 +11,7 @@ from tcm_lib.text.mentions import Mention, find_symptoms
 from tcm_lib.text.names import Names
 from tcm_lib.text.openings import Opens, opening_at
 from tcm_lib.text.outline import Part, parts
+from tcm_lib.text.paragraphs import Form
 from tcm_lib.text.prescriptions import prescription, with_spellings
 from tcm_lib.text.record_words import cues
 from tcm_lib.text.remedies import Detail, Remedy, is_change
@@ -169,7 +170,11 @@ class _Splitter:
             opens = first.start - self.part.start < _SENTENCE
             is_taken = opens and re.search("[服进投]", text[first.start - 3 : first.end + 3])
             is_told = is_taken and not self._findings(self.part.start, first.start)
-            return first.end if is_told and self._findings(first.end, remedies[1].start) else 0
+            is_past = not first.herbs and cues("outcome").search(text, first.start, first.end + 6)
+            is_over = is_told and (is_past or self._findings(first.end, remedies[1].start))
+            return first.end if is_over else 0
+        if cues("result").search(text, first.end, first.end + _SENTENCE // 3):
+            return 0  # what others gave did not help
         dosed = (remedy.start for remedy in remedies if remedy.detail is Detail.DOSED)
         limit = min(self.page.paragraph(first.start).end, next(dosed, remedies[-1].start))
         arrival = cues("arrival").search(text, self.part.start, limit)
@@ -181,7 +186,7 @@ class _Splitter:
         """After a prescription, 痰多加半夏 is an option unless the patient has come back."""
         between = self.text[reached : remedy.start]
         is_back = cues("follow-up").search(between) or cues("outcome").search(between)
-        if is_change(self.text, remedy) and not is_back:
+        if is_change(self.text, remedy) and not (is_back or cues("reason").search(between)):
             condition = re.split("[。;\n]", between)[-1]
             if condition.endswith(("者", "者,")) or find_symptoms(condition, self.symptoms):
                 return Reason.CONDITIONAL
@@ -192,6 +197,9 @@ class _Splitter:
     def _next_account(self, own: list[Remedy], remedy: Remedy, reached: int) -> int | None:
         """Where a new visit starts between those remedies and this one, if one does."""
         start = self._account_start(reached, remedy.start, bool(own))
+        in_story = own and self.page.paragraph(remedy.start).start < reached
+        if in_story and self._follows_a_course(remedy, reached):  # it only ends the paragraph
+            remedy = remedy._replace(detail=min(remedy.detail, Detail.DOSED))
         if start is None or (own and self._spells_out(own, remedy, start)):
             return None
         if remedy.start - start < _SENTENCE and self._is_direction(start):
@@ -207,19 +215,34 @@ class _Splitter:
             return start
         if cues("further").search(self.text, reached, remedy.start + 2):
             return None
-        if is_set_out:  # a paragraph between two lists is a visit, whether or not we can read it
-            is_told = is_paragraph and "。\n" in self.text[start : remedy.start]
-            is_told = is_told and not self._is_direction(start)
-            return start if is_told and own[-1].detail is Detail.SET_OUT else None
+        if is_paragraph and own[-1].detail is Detail.SET_OUT:
+            # A paragraph between two lists is a visit, whether or not we can read it.
+            is_told = is_set_out and "。\n" in self.text[start : remedy.start]
+            if self._heads_a_list(start) or (is_told and not self._is_direction(start)):
+                return start
+        if is_set_out:
+            return None
         returns = cues("return").search(self.text, max(start, remedy.start - 8), remedy.start)
         return start if (is_later and returns) or self._follows_a_course(remedy, reached) else None
+
+    def _heads_a_list(self, position: int) -> bool:
+        """Whether this paragraph is an account, and a herb list stands right under it."""
+        start, end, form = self.page.paragraph(position)
+        return (
+            form is Form.PROSE
+            and end + 1 < self.part.end
+            and self.page.paragraph(end + 1).form is Form.LIST
+            and "。" in self.text[start:end]
+            and not (self._is_direction(start) or self.text[end - 1] == ":")
+        )
 
     def _follows_a_course(self, remedy: Remedy, reached: int) -> bool:
         """Whether the last remedy has been taken, and this one is given after it."""
         between = self.text[reached : remedy.start]
-        is_given = cues("giving").search(between[-8:]) or is_change(self.text, remedy)
-        is_given = is_given or REFERENCE.match(self.text, remedy.start)
-        return bool(is_given and (cues("result").search(between) or cues("taken").search(between)))
+        refers = is_change(self.text, remedy) or REFERENCE.match(self.text, remedy.start)
+        is_given = refers or cues("giving").search(between[-8:])
+        ends = (cues(kind).search(between) for kind in ("taken", "result", "failure"))
+        return bool(is_given and any(ends))
 
     def _spells_out(self, own: list[Remedy], remedy: Remedy, start: int) -> bool:
         """A plan may name formulas, and a list that is set out answers its whole paragraph."""
@@ -228,8 +251,13 @@ class _Splitter:
             ahead = self._labelled(last.end, remedy.end + _LONGEST_INTRODUCTION)
             if any(section.role is Role.PRESCRIPTION for section in ahead):
                 return True
-        if remedy.detail is not Detail.SET_OUT or any(r.detail >= Detail.DOSED for r in own):
+        if any(one.detail >= Detail.DOSED for one in own):
             return False
+        is_its_list = not last.herbs and remedy.herbs[2:] and self.text[remedy.start - 1] == "。"
+        if is_its_list and remedy.start - last.end < 2 * _SENTENCE:
+            return not cues("taken").search(self.text, last.end, remedy.start)
+        if remedy.detail is not Detail.SET_OUT:
+            return self.text[start - 1] != "\n" and self._heads_a_list(start)
         ends_its_paragraph = self.text[start - 1] == "\n" and start - last.end < _SENTENCE / 2
         return not ends_its_paragraph or bool(self._labelled(last.end, remedy.start))
 

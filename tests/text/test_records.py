@@ -398,3 +398,46 @@ def test_any_text_is_split(text):
 def test_long_repetitive_text_does_not_hang(piece):
     text = piece * (20_000 // len(piece))
     assert all(visit.end <= len(text) for visit in visits(text))
+
+
+FIRST = "某 头痛。\n川芎三钱 白芷二钱 生石膏一两\n"
+
+
+@pytest.mark.parametrize(
+    ("later", "herbs"),
+    [
+        ("初三日 头痛减，仍用前法。", "川芎 白芷 石膏"),
+        ("五诊 前方已效，毋庸更张。", "川芎 白芷 石膏"),
+        ("又 加苍术三钱。", "川芎 白芷 石膏 苍术"),
+        ("改方 去白芷，加菊花二钱。", "川芎 石膏 菊花"),
+        ("十八 原方减石膏五钱。", "川芎 白芷 石膏"),
+        ("初六早 前方内去白芷，加：\n杏仁（三钱） 半夏（五钱）", "川芎 石膏 苦杏仁 半夏"),
+        ("同日 前方去芎芷，外加陈皮三钱。", "石膏 陈皮"),
+        ("二诊 前方服后，稍安，原方加杏仁三钱。", "川芎 白芷 石膏 苦杏仁"),
+        ("服三帖而痛止，遂将方中白芷减去，加当归三钱。", "川芎 石膏 当归"),
+        ("服三剂，便溏。遂将石膏减半，加山药一两。", "川芎 白芷 石膏 山药"),
+    ],
+)
+def test_a_terse_follow_up_changes_the_last_prescription(later, herbs):
+    _, second = visits(FIRST + later)
+    assert (second.patient, " ".join(second.herbs), second.problem) == (1, herbs, "")
+
+
+@pytest.mark.parametrize(
+    ("story", "lists"),
+    [
+        ("用贝母、桑白皮清肺化痰，滑石、小蓟消除瘀血，甘草和中。", "贝母 桑白皮 滑石 小蓟 甘草"),
+        ("以川芎、香附、山楂四剂而安。次月以黄芪、阿胶各一钱。", "川芎 香附 山楂|黄芪 阿胶"),
+        ("以四物加知、柏，四剂而愈。", "当归 川芎 白芍 熟地黄 知母 黄柏"),
+        ("当以柴葛汤清其热，看汗有无而处。柴胡五钱，葛根三钱，白芍二钱。", "柴胡 葛根 白芍"),
+        ("用滑石六两，甘草一两，为丸，绿豆大。", "滑石 甘草"),
+        ("用清半夏一两，淘净矾味，生山药一两。", "清半夏 山药"),
+    ],
+)
+def test_only_the_herbs_of_a_story_are_its_herbs(story, lists):
+    assert "|".join(herbs for _, herbs in pairs(f"一人咳嗽。{story}")) == lists
+
+
+def test_an_unknown_pill_is_no_herb_list():
+    [visit] = visits("一人咳嗽。乃与总管丸三钱。")
+    assert visit.problem == "the herbs of 总管丸 are not known"
