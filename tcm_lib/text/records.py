@@ -123,10 +123,11 @@ class _Accounts:
 
     def _unread(self) -> Iterator[tuple[int, str, str]]:
         spans = sorted(self._spans)
-        for start, end, herb, _ in self._terms.dosed_herbs():
-            before = bisect_right(spans, (end,))
-            if not before or spans[before - 1][1] <= start:
-                yield start, herb, UNREAD
+        for term in self._terms.within(0, len(self._terms.text)):
+            before = bisect_right(spans, (term.end,))
+            is_entered = before and spans[before - 1][1] > term.start
+            if not is_entered and self._terms.is_dosed_herb(term):
+                yield term.start, term.name, UNREAD
 
 
 class _Reader:

@@ -100,10 +100,8 @@ class Terms:
                 break
         return min(end, limit)
 
-    def dosed_herbs(self) -> Iterator[Term]:
-        for term in self._terms:
-            if term.is_herb and self.has_dose(term.end, self.after_dose(term.end, term.end + 99)):
-                yield term
+    def is_dosed_herb(self, term: Term) -> bool:
+        return term.is_herb and self.has_dose(term.end, self.after_dose(term.end, term.end + 99))
 
     def runs(self, start: int, end: int) -> Iterator[list[Term]]:
         """Terms with little but doses, handling and words of change between them."""
