@@ -198,8 +198,14 @@ def grammar_by_subject() -> dict[str, Grammar]:
 @cache
 def wordings() -> dict[str, frozenset[str]]:
     """By role, the words that belong to no one grammar."""
-    rows = (row for row in _rows() if not row["grammar"])
+    rows = (row for row in _rows() if not (row["grammar"] or row["read_as"]))
     return {row["role"]: frozenset(spelled_out(row["words"])) for row in rows}
+
+
+def measures() -> Iterator[tuple[str, Iterator[str]]]:
+    """Each symptom that a number can state, and how such numbers start: 体温38, 大便日行4."""
+    rows = (row for row in _rows() if row["role"] == "measure")
+    return ((row["read_as"], spelled_out(row["words"])) for row in rows)
 
 
 def _endings(text: str) -> tuple[str, ...]:

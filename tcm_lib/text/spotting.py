@@ -15,6 +15,7 @@ from tcm_lib.text.phrases import (
     any_of,
     grammar_by_subject,
     longest_finder,
+    measures,
     spelled_out,
     subjects_in,
     wordings,
@@ -118,8 +119,10 @@ def _chinese(phrase: str, symptoms: Names) -> tuple[list[Finding], str]:
 def _listed_up_to(phrase: str, hits: list[Hit]) -> int:
     """Where the last of the names starts that open a phrase back to back: 头痛发热腰酸."""
     last = reached = 0
-    for start, end, _ in hits:
-        if start != reached or end - start < 2 or phrase[start:end] in wordings()["only alone"]:
+    for start, end, name in hits:
+        if start != reached or end - start < 2 or name in wordings()["needs a place"]:
+            break
+        if phrase[start:end] in wordings()["only alone"]:
             break
         last, reached = start, end
     return last
@@ -169,7 +172,32 @@ def _longest_matches(phrase: str, symptoms: Names) -> tuple[list[Hit], str]:
             hits.append((start, end, name))
         if not meanings[index]:
             phrase = _blanked(phrase, start, end)
+    if len(phrase) > 3 and _adverb().search(phrase, 1, len(phrase) - 1):
+        for hit in _split_names(phrase, symptoms):
+            hits = _in_place_of_parts(hit, hits)
     return hits, phrase
+
+
+def _split_names(phrase: str, symptoms: Names) -> Iterator[Hit]:
+    """Names with adverbs inside them: 饮食亦不进. Two characters would meet by chance."""
+    automaton, meanings = _automaton(symptoms)
+    for index, first, last in automaton.find_matches_as_indexes(_adverb().sub("", phrase)):
+        if last - first > 2 and len(meanings[index]) == 1:
+            start, end = first, last
+            for adverb in _adverb().finditer(phrase):
+                start += adverb.start() <= start
+                end += adverb.start() < end
+            if end - start > last - first:
+                yield start, end, meanings[index][0]
+
+
+def _in_place_of_parts(whole: Hit, hits: list[Hit]) -> list[Hit]:
+    """A name replaces the matches inside it, unless another match reaches out of it."""
+    start, end, _ = whole
+    others = [hit for hit in hits if hit[0] < start or hit[1] > end]
+    if any(hit[0] < end and start < hit[1] for hit in others) or (start, end) in map(_SPAN, hits):
+        return hits
+    return sorted([*others, whole], key=_START)
 
 
 def _starts_elsewhere(phrase: str, start: int, end: int, symptoms: Names) -> bool:
@@ -212,13 +240,15 @@ def _beside_names(subject: str, pairs: list[Pair], hits: list[Hit]) -> tuple[lis
 
 
 def _is_taken(pair: Pair, first: Pair, hits: list[Hit]) -> bool:
-    for start, end, _ in hits:
+    for start, end, name in hits:
         if start <= pair.start and pair.end <= end:
             return True
         if (
             start < pair.start < end <= first.quality_start
         ):  # the last character of 恶心 is no body part
             return True
+        if name in wordings()["needs a place"]:  # 疼痛 in 颈部僵硬疼痛 is the neck's
+            continue
         if first.end <= start <= pair.quality_start and end - start > 1:  # 热 in 腹痛发热
             return True
     return False
@@ -275,6 +305,9 @@ def _automaton(symptoms: Names) -> tuple[AhoCorasick, list[tuple[str, ...]]]:
     for row in read_table("lookalikes.csv"):
         names = tuple(filter(None, map(symptoms.standard, row["means"].split())))
         meanings |= dict.fromkeys(spelled_out(row["words"]), names)
+    for written, words in measures():
+        if name := symptoms.standard(written):
+            meanings |= dict.fromkeys(words, (name,))
     for spelling in symptoms.spellings:
         if name := symptoms.exactly(spelling):
             meanings[spelling] = (name,)
@@ -284,3 +317,9 @@ def _automaton(symptoms: Names) -> tuple[AhoCorasick, list[tuple[str, ...]]]:
 @cache
 def _bare_pulse() -> re.Pattern[str]:
     return re.compile(any_of(wordings()["implies a pulse"]))
+
+
+@cache
+def _adverb() -> re.Pattern[str]:
+    """After a denial, it is part of what is denied: 不甚渴, 未必."""
+    return re.compile(f"[{''.join(wordings()['inside a name'])}](?<![不未].)")

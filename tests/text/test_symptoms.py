@@ -233,6 +233,39 @@ def test_every_finding_of_an_item_is_read(text, expected):
     assert [m.name for m in find_symptoms(text, NAMES) if not m.negated] == expected.split()
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("饮食亦不进", "不能食"),
+        ("入暮即发热", "夜间发热"),
+        ("遇寒则加重", "遇寒加重"),
+        ("不时汗出", "汗出"),
+        ("颈部僵硬疼痛", "项强 颈痛"),
+        ("腰膝疼痛", "腰痛 膝痛"),
+        ("颜面及双下肢浮肿", "面浮 下肢浮肿"),
+        ("喉间似有物梗", "咽中异物感"),
+        ("脉弦而微硬", "脉弦 脉硬"),
+        ("其脉大致和平", ""),
+    ],
+)
+def test_words_inside_a_finding_do_not_hide_it(text, expected):
+    assert {m.name for m in find_symptoms(text, NAMES) if not m.negated} == set(expected.split())
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("体温38.6℃", "发热"),
+        ("体温36.8℃", ""),
+        ("大便每日4~5次", "大便频数"),
+        ("大便每日1次", ""),
+        ("大便3-4天一次", "便秘"),
+    ],
+)
+def test_a_number_can_state_a_finding(text, expected):
+    assert [m.name for m in find_symptoms(text, NAMES)] == expected.split()
+
+
 def test_a_list_is_read_alike_as_a_cell_and_as_a_narrative():
     items = "痰多 色黄 脉沉细 无力 舌苔 白腻 无发热 已止 痛甚 腹痛 不呕 二便调 舌红苔黄 胸脘痞闷"
     draw = random.Random(0)
