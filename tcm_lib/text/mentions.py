@@ -8,6 +8,7 @@ from functools import lru_cache
 from operator import itemgetter
 from typing import NamedTuple
 
+from tcm_lib.text.courses import ended
 from tcm_lib.text.cues import Cue, Finding, Scope, Status, Token, reached
 from tcm_lib.text.names import Names, normalise
 from tcm_lib.text.phrases import may_continue
@@ -73,11 +74,15 @@ _VAGUE = {"疼痛": "痛", "肿胀": "肿"}
 
 def find_symptoms(text: str, symptoms: Names) -> list[Mention]:
     """Every symptom, tongue sign and pulse sign in a text, in order."""
-    return [
+    text = normalise(text)
+    mentions = [
         Mention(offset + found.start, offset + found.end, found.name, status)
-        for offset, found, status, _ in judge(normalise(text), symptoms, unknown=False)
+        for offset, found, status, _ in judge(text, symptoms, unknown=False)
         if found.name
     ]
+    for index in ended(text, mentions) if mentions else ():
+        mentions[index] = mentions[index]._replace(status=Status.RESOLVED)
+    return mentions
 
 
 def judge(text: str, symptoms: Names, unknown: bool = True) -> list[Judged]:
