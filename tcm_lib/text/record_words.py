@@ -6,7 +6,8 @@ from functools import cache
 
 from tcm_lib.core.tables import read_table
 from tcm_lib.text.doses import read_number
-from tcm_lib.text.herb_words import HAN
+from tcm_lib.text.herb_words import HAN, WORDS
+from tcm_lib.text.phrases import any_of
 
 NUMBER = "(?:[0-9]{1,3}|[一二三四五六七八九十廿卅○〇]{1,3})"
 _DIGITS = str.maketrans("○〇一二三四五六七八九", "00123456789")
@@ -21,7 +22,8 @@ def cues(kind: str) -> re.Pattern[str]:
 
 
 def expanded(pattern: str) -> str:
-    """In the tables, # is a number and @ is a Chinese character."""
+    """In the tables, # is a number, @ a Chinese character and {role} a word of herb_words.csv."""
+    pattern = re.sub(r"{([a-z]+)}", lambda role: f"(?:{any_of(WORDS[role[1]])})", pattern)
     return pattern.replace("#", NUMBER).replace("@", HAN)
 
 

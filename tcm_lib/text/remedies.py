@@ -198,7 +198,8 @@ class _Run:
             strangers = _LAST_STRANGERS.match(self.text, end, limit)
             return strangers.end() if strangers else end
         while (dose := self.terms.next_dose(end))[1] <= limit:
-            if not _DOSED_STRANGER.fullmatch(self.text, end, dose[0]):
+            is_apart = cues("apart").match(self.text, end)
+            if is_apart or not _DOSED_STRANGER.fullmatch(self.text, end, dose[0]):
                 break
             end = self.terms.after_dose(dose[1], limit)
         return end

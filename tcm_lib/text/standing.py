@@ -85,7 +85,11 @@ class _Context:
 
     def _is_external(self) -> bool:
         rest = self.trail.lstrip("。").partition("。")[0]
-        is_applied = cues("external").search(rest) and not cues("separately").search(rest)
+        # The last herb may have taken the cue's first half for its processing: 红花15g泡脚.
+        split = cues("external").match(self.written[-1:] + self.trail)
+        is_applied = (split or cues("external").search(rest)) and not cues("separately").search(
+            rest
+        )
         return self.role is Role.EXTERNAL or bool(
             is_applied or cues("external").search(self.opening)
         )

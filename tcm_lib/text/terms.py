@@ -118,7 +118,7 @@ class Terms:
         gap = self.text[first.end : second.start]
         if len(gap) > _LONGEST_GAP or cues("external").search(gap):
             return False
-        if "," in gap and cues("further").search(gap):
+        if ("," in gap and cues("further").search(gap)) or cues("apart").search(gap):
             return False
         if gap.rfind("(") > gap.rfind(")") or ")" in gap.partition("(")[0]:
             gap = re.sub(r"^[^(]*\)|\([^)]*$", " ", gap)  # one of the two stands in a bracket

@@ -171,7 +171,8 @@ class _Splitter:
             is_taken = opens and re.search("[服进投]", text[first.start - 3 : first.end + 3])
             is_told = is_taken and not self._findings(self.part.start, first.start)
             is_past = not first.herbs and cues("outcome").search(text, first.start, first.end + 6)
-            is_over = is_told and (is_past or self._findings(first.end, remedies[1].start))
+            goes_on = not remedies[1].aside and self._findings(first.end, remedies[1].start)
+            is_over = is_told and (is_past or goes_on)
             return first.end if is_over else 0
         if cues("result").search(text, first.end, first.end + _SENTENCE // 3):
             return 0  # what others gave did not help
@@ -198,8 +199,8 @@ class _Splitter:
         """Where a new visit starts between those remedies and this one, if one does."""
         start = self._account_start(reached, remedy.start, bool(own))
         in_story = own and self.page.paragraph(remedy.start).start < reached
-        if in_story and self._follows_a_course(remedy, reached):  # it only ends the paragraph
-            remedy = remedy._replace(detail=min(remedy.detail, Detail.DOSED))
+        if in_story and self._follows_a_course(own[-1], remedy, reached):
+            remedy = remedy._replace(detail=min(remedy.detail, Detail.DOSED))  # it is not set out
         if start is None or (own and self._spells_out(own, remedy, start)):
             return None
         if remedy.start - start < _SENTENCE and self._is_direction(start):
@@ -223,7 +224,8 @@ class _Splitter:
         if is_set_out:
             return None
         returns = cues("return").search(self.text, max(start, remedy.start - 8), remedy.start)
-        return start if (is_later and returns) or self._follows_a_course(remedy, reached) else None
+        is_next = (is_later and returns) or self._follows_a_course(own[-1], remedy, reached)
+        return start if is_next else None
 
     def _heads_a_list(self, position: int) -> bool:
         """Whether this paragraph is an account, and a herb list stands right under it."""
@@ -236,13 +238,16 @@ class _Splitter:
             and not (self._is_direction(start) or self.text[end - 1] == ":")
         )
 
-    def _follows_a_course(self, remedy: Remedy, reached: int) -> bool:
+    def _follows_a_course(self, last: Remedy, remedy: Remedy, reached: int) -> bool:
         """Whether the last remedy has been taken, and this one is given after it."""
         between = self.text[reached : remedy.start]
         refers = is_change(self.text, remedy) or REFERENCE.match(self.text, remedy.start)
         is_given = refers or cues("giving").search(between[-8:])
-        ends = (cues(kind).search(between) for kind in ("taken", "result", "failure"))
-        return bool(is_given and any(ends))
+        if not is_given or cues("apart").search(between[-8:]):
+            return False
+        # Under a list that is set out, 7剂 only says how many to take.
+        is_taken = last.detail is not Detail.SET_OUT and cues("taken").search(between)
+        return bool(is_taken or cues("result").search(between) or cues("failure").search(between))
 
     def _spells_out(self, own: list[Remedy], remedy: Remedy, start: int) -> bool:
         """A plan may name formulas, and a list that is set out answers its whole paragraph."""

@@ -224,6 +224,29 @@ def test_a_line_that_was_wrapped_twice_is_rejoined():
     assert visit.symptoms[-2:] == ["谵语", "无汗"]
 
 
+@pytest.mark.parametrize(
+    "beside, added",
+    [
+        ("另用吴茱萸10g研末敷涌泉", []),
+        ("另取艾叶30g、红花15g煎水泡脚", []),
+        ("再以白芥子10g研末贴肺俞穴", []),
+        ("配合大黄30g、牡蛎30g煎汤保留灌肠", []),
+        ("另予三七粉3g冲服", ["三七"]),
+    ],
+)
+def test_a_remedy_beside_the_prescription_is_no_visit_of_its_own(beside, added):
+    (visit,) = visits(f"孙某，女。失眠。\n处方：黄连6g，黄芩10g。7剂，水煎服。{beside}。")
+    assert visit.herbs == ["黄连", "黄芩", *added]
+
+
+def test_a_follow_up_keeps_its_prescription_beside_a_wash_or_a_comment():
+    text = (
+        "张某，女。带下。\n内服方：苍术10g，黄柏10g。\n二诊：阴痒。内服方加芡实15g，熏洗方同前。\n"
+        "三诊：平稳，守二诊方继服7剂。\n按：若兼盗汗可加浮小麦30g。"
+    )
+    assert [visit.herbs for visit in visits(text)][1:] == [["苍术", "黄柏", "芡实"]] * 2
+
+
 def test_offsets_point_into_the_original_text():
     text = "某左。起居不慎，三日以来身热头\n疼，脉浮。\n川桂枝三钱生白芍三钱红枣六枚"
     (visit,) = visits(text)
