@@ -136,6 +136,8 @@ class Grammar:
         _, end, last = subjects[-1]
         for at, word, role in self._words(phrase, end, last in self._synonyms["loose"]):
             if role == "quality":
+                if pairs and phrase[pairs[-1].end : at] in wordings()["turns into"]:
+                    pairs = []
                 if not places and pairs and pairs[-1].name.startswith("苔"):
                     places = ("苔",)  # 舌黄燥 goes on about the coating
                 for start, _, subject in subjects:

@@ -302,3 +302,8 @@ FRAMES = ["无{}", "否认{}", "{}均已消失", "曾有{}", "其父有{}", "若
 def test_a_cue_covers_its_whole_list_and_no_more(names, frame, joiner):
     text = f"{names[0]}，口苦。{frame.format(joiner.join(names[1:]))}。现口干"
     assert parse_symptoms(text, NAMES).symptoms == [names[0], "口苦", "口干"]
+
+
+@pytest.mark.parametrize("text, now", [("苔黄转白", "苔白"), ("舌绛渐转淡", "舌淡")])
+def test_a_sign_that_has_turned_into_another_is_gone(text, now):
+    assert read(text) == now
