@@ -10,6 +10,7 @@ from ahocorasick_rs import AhoCorasick
 from tcm_lib.core.tables import read_table
 from tcm_lib.text.cues import Status
 from tcm_lib.text.phrases import longest_finder, spelled_out
+from tcm_lib.text.sections import Role, find_sections
 
 _FURTHEST = 12  # findings that an ending can look back over, which keeps the time linear
 _STOPPING = frozenset({Status.RESOLVED, Status.DENIED})
@@ -17,7 +18,9 @@ _LATER = re.compile(r"刻[下诊]|现[症证在无]|目前|今(?!年)|已[不无
 # 得温即止 is said of a pain that is present.
 _RELIEF = re.compile(r"(?:[得按遇时每]|(?<![初始继今])则)[^,。;]{0,8}$")
 _RETURNS = re.compile(r"[^。]{0,16}?(?:[复又再旋][作发起来见即然]|反复|而[复又]|[大强过]半|十之)")
-
+_STAGE = re.compile(r"(?:初起|起初|最初|刻[下诊]|(?<![出发])现|目前|(?<![至迄])今)[^。]*")
+_TREATED = (Role.TREATMENT, Role.PRESCRIPTION, Role.OUTCOME)
+_NEXT_VISIT = re.compile(r"[复再\d二三四五六七八九十]诊[:,( ]")
 
 Told = tuple[int, int, str, Status]  # a finding's start, end, name and status
 
@@ -30,7 +33,10 @@ def ended(text: str, findings: Sequence[Told]) -> set[int]:
     events = [(start, index, name, ()) for index, (start, _, name, _) in enumerate(findings)]
     going: dict[str, list[int]] = {}
     over: set[int] = set()
-    for _, index, name, parts in sorted([*events, *bare]):
+    outcome = _outcome_start(text, findings)
+    for start, index, name, parts in sorted([*events, *bare]):
+        if start >= outcome:
+            break
         if parts:
             recent = zip(reversed(going), range(_FURTHEST), strict=False)
             name = next((one for one, _ in recent if any(part in one for part in parts)), "")
@@ -41,6 +47,23 @@ def ended(text: str, findings: Sequence[Told]) -> set[int]:
         elif name in going and _stops(text, findings[index], findings[going[name][-1]][1]):
             over.update(going.pop(name))
     return over
+
+
+def _outcome_start(text: str, findings: Sequence[Told]) -> int:
+    """What came of this visit's treatment does not take back the complaint that was treated.
+
+    It follows a treatment or the next visit's label, or else it closes the narrative
+    without saying that it speaks of the onset or of now.
+    """
+    present = [(start, end) for start, end, _, status in findings if status is Status.PRESENT]
+    if not present:
+        return 0
+    (first, _), (_, last) = present[0], present[-1]
+    starts = [start for role, start, *_ in find_sections(text) if role in _TREATED]
+    starts += [label.start() for label in _NEXT_VISIT.finditer(text)]
+    stages = _STAGE.finditer(text, text.rfind("。", 0, last) + 1)
+    closing = max([last, *(stage.end() for stage in stages)])
+    return min([closing, *(start for start in starts if start > first)])
 
 
 def _stops(text: str, found: Told, since: int) -> bool:

@@ -33,3 +33,17 @@ def test_a_bare_ending_stops_the_last_finding_of_its_kind(row):
 )
 def test_only_what_has_stopped_for_good_is_ended(text, expected):
     assert present(text) == set(expected.split())
+
+
+@pytest.mark.parametrize(
+    "outcome",
+    [
+        "服药3剂后头痛消失。",
+        "疗效：痛止，头痛消失，略有口干。",
+        "二诊：头痛已止，口干。",
+        "随访至今，头痛未再发作。",
+    ],
+)
+def test_the_outcome_of_the_treatment_leaves_the_complaint(outcome):
+    first = find_symptoms(f"头痛，恶寒。{outcome}", symptom_names())[0]
+    assert (first.name, first.negated) == ("头痛", False)
