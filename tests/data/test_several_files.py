@@ -118,3 +118,8 @@ def test_the_commands_take_the_codes_that_mean_yes(save):
     printed = tcm_command("prepare", path, "--yes-codes", "1", "--keep-columns", "籍贯").stdout
     assert "口苦,柴胡," in printed and "宁波" in printed
     assert "2 test cases" in tcm_command("audit", path, path, "--yes-codes", "1").stdout.lower()
+
+
+def test_an_item_of_a_prepared_file_does_not_take_away_the_next(save):
+    text = "symptoms,herbs,formula,group\n既往有高血压、头晕,天麻,,P1\n其子代诉、咳嗽,桔梗,,P2"
+    assert [cell[-1] for cell in tcm.read_cases(save(text))["symptoms"]] == ["头晕", "咳嗽"]

@@ -45,7 +45,7 @@ class AllowList:
         self.masker = Masker(clinical)
         private = [column for column in table.columns if self._is_private(column)]
         self._private = set(map(id, private))
-        self._is_signed = table.is_prepared and is_signed(table)
+        self.is_signed = table.is_prepared and is_signed(table)
         if not table.is_prepared:
             self.masker = Masker(clinical, (word for c in private for word in self._words(c)))
 
@@ -75,7 +75,7 @@ class AllowList:
     def cells(self, column: Column, places: Sequence[int]) -> list[str]:
         """A private column that is kept at all is kept as written. Any other is masked."""
         cells = [column.cells[place] for place in places]
-        if self._is_signed or id(column) in self._private:
+        if self.is_signed or id(column) in self._private:
             return cells
         masked = {cell: self._masked(cell, column.role) for cell in set(cells)}
         return [masked[cell] for cell in cells]

@@ -16,6 +16,7 @@ from tcm_lib.data.reading.headings import CHANGE_ROLES, HERB_ROLES, SYMPTOM_ROLE
 from tcm_lib.data.reading.herb_cells import HerbReader, Prescription
 from tcm_lib.data.reading.patients import Patients
 from tcm_lib.data.reading.standardising import Standardiser
+from tcm_lib.data.writing import LIST_SEPARATOR
 from tcm_lib.text.composition import Ingredient
 from tcm_lib.text.mentions import find_symptoms
 from tcm_lib.text.references import Earlier
@@ -132,7 +133,10 @@ class TableReader:
         if self.need == "herbs" and (read.problem or not ingredients):
             self._leave_out(entry, read.problem or "no herbs" + " given" * bool(read.set_aside))
             return None
-        symptoms = names.symptoms(entry.symptoms, row) if entry.symptoms else []
+        cells = entry.symptoms
+        if self.allowed.is_signed:  # its items were judged already, so none can deny the next
+            cells = [cell.replace(LIST_SEPARATOR, "。") for cell in cells]
+        symptoms = names.symptoms(cells, row) if cells else []
         if (text := self.texts[place]) and not self._has_symptom_list:
             found = names.present(find_symptoms(text, names.symptom_names))
             symptoms = list(dict.fromkeys([*symptoms, *found]))
