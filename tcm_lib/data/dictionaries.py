@@ -17,6 +17,12 @@ def symptom_names() -> Names:
 
 
 @cache
+def broader_symptoms() -> dict[str, str]:
+    """The more general name that each symptom implies, or ""."""
+    return {row["name"]: row["broader"] for row in read_table("symptoms.csv")}
+
+
+@cache
 def formula_herbs() -> dict[str, list[str]]:
     """The herbs of each shipped formula, by its standard name."""
     return {row["name"]: row["herbs"].split() for row in read_table("formulas.csv")}

@@ -9,7 +9,8 @@ from ahocorasick_rs import AhoCorasick
 
 from tcm_lib.core.tables import read_table
 from tcm_lib.text.cues import Status
-from tcm_lib.text.phrases import longest_finder, spelled_out
+from tcm_lib.text.names import longest_finder
+from tcm_lib.text.phrases import spelled_out
 from tcm_lib.text.sections import Role, find_sections
 
 _FURTHEST = 12  # findings that an ending can look back over, which keeps the time linear

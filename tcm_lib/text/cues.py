@@ -9,7 +9,8 @@ from typing import NamedTuple
 from ahocorasick_rs import AhoCorasick
 
 from tcm_lib.core.tables import read_table
-from tcm_lib.text.phrases import longest_finder, spelled_out
+from tcm_lib.text.names import longest_finder
+from tcm_lib.text.phrases import spelled_out
 
 _NOT_A_PLAIN_LIST = re.compile(r"[及或]|\bn?or\b|[\u3400-\u9fff)],|,\s?[\u3400-\u9fff]")
 _FURTHEST = 80  # tokens that a cue can reach, which keeps the time linear

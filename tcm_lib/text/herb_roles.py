@@ -158,8 +158,8 @@ class Reader:
                 self._set_aside(Reason.CONDITIONAL, Pause.SENTENCE)
                 return self._close()
             has_own_dose = kind_of(after) is Kind.DOSE and (not last or last.dose is not None)
-            has_base = any(item.kind in _BASES for item in self.items[:9])
-            if kind_of(before) is Kind.REMOVE and not (has_base or has_own_dose):
+            may_trim = kind_of(before) is Kind.REMOVE and not has_own_dose
+            if may_trim and not any(item.kind in _BASES for item in self.items[:9]):
                 self._step = Step.LISTED  # this 去 says what to trim off a herb: 去外层粗皮
                 if not self.herbs.find(phrase.value.herb):
                     self._open = self._undosed = max(0, len(self.items) - 1)

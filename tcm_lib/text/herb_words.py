@@ -44,7 +44,7 @@ def cue(role: str) -> re.Pattern[str]:
 
 WORDS = _word_lists()
 PROCESSING, FORMS, HANDLING = WORDS["processing"], WORDS["form"], WORDS["handling"]
-UNSTATED, PREVIOUS = WORDS["unstated"], WORDS["previous"] | WORDS["first"]
+UNSTATED = WORDS["unstated"]
 
 # A colour, taste or region often names another plant (苦甘草), so it goes with listed herbs only.
 GRADED_HERBS = {row["word"]: row["herbs"].split() for row in read_table("herb_grades.csv")}

@@ -51,6 +51,11 @@ def _key(written: str) -> str:
     return _NOT_IN_A_KEY.sub("", unicodedata.normalize("NFD", normalise(written))).lower()
 
 
+def longest_finder(words: Iterable[str]) -> AhoCorasick:
+    """It finds these words leftmost and longest first, without overlaps."""
+    return AhoCorasick(list(words), matchkind=MatchKind.LeftmostLongest)
+
+
 class Match(NamedTuple):
     """A name found in a text. An ambiguous one is given as written."""
 
@@ -176,7 +181,7 @@ class Names:
 
     @cached_property
     def _automaton(self) -> AhoCorasick:
-        return AhoCorasick(self.spellings, matchkind=MatchKind.LeftmostLongest)
+        return longest_finder(self.spellings)
 
     def _with(self, meanings: dict[str, tuple[str, ...]]) -> "Names":
         names = Names({})

@@ -10,11 +10,11 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from ahocorasick_rs import AhoCorasick, MatchKind
+from ahocorasick_rs import AhoCorasick
 
 from tcm_lib.core.tables import read_table
 from tcm_lib.text.name_shapes import DOUBLE_SURNAME, FOREIGN, GIVEN, PLAIN_SURNAME, SURNAME
-from tcm_lib.text.names import Names
+from tcm_lib.text.names import Names, longest_finder
 from tcm_lib.text.sections import role_of_label
 
 Span = tuple[int, int]
@@ -149,7 +149,7 @@ def _rows() -> list[dict[str, str]]:
 @cache
 def _known_words() -> tuple[AhoCorasick, list[str]]:
     marks = {word: mark for kind, mark in _MARKS.items() for word in words(kind)}
-    return AhoCorasick(marks, matchkind=MatchKind.LeftmostLongest), list(marks.values())
+    return longest_finder(marks), list(marks.values())
 
 
 class _Rules(NamedTuple):

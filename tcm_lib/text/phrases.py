@@ -11,10 +11,10 @@ from functools import cache, lru_cache
 from itertools import product
 from typing import NamedTuple
 
-from ahocorasick_rs import AhoCorasick, MatchKind
+from ahocorasick_rs import AhoCorasick
 
 from tcm_lib.core.tables import read_table
-from tcm_lib.text.names import Names
+from tcm_lib.text.names import Names, longest_finder
 
 _CHOICE = re.compile(r"(?:\[([^\]]+)\]|\(([^)]+)\)|([^\[(?]+(?!\?)|.))(\?)?")
 _KINDS = ("pulse", "tongue", "body")  # in the order in which they take their words
@@ -28,11 +28,6 @@ def word_set(words: str) -> frozenset[str]:
 def any_of(*groups: Iterable[str]) -> str:
     """A pattern for the longest of these words."""
     return "|".join(sorted(set().union(*groups), key=lambda word: (-len(word), word)))
-
-
-def longest_finder(words: Iterable[str]) -> AhoCorasick:
-    """It finds these words leftmost and longest first, without overlaps."""
-    return AhoCorasick(list(words), matchkind=MatchKind.LeftmostLongest)
 
 
 def spelled_out(patterns: str) -> Iterator[str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 
-from ahocorasick_rs import AhoCorasick, MatchKind
+from ahocorasick_rs import AhoCorasick
 
 from tcm_lib.text.name_shapes import (
     DOUBLE_SURNAME,
@@ -14,7 +14,7 @@ from tcm_lib.text.name_shapes import (
     SEX_OR_AGE,
     SURNAME,
 )
-from tcm_lib.text.names import Names, normalise
+from tcm_lib.text.names import Names, longest_finder, normalise
 from tcm_lib.text.personal_clauses import (
     AGE,
     CLINICAL,
@@ -178,7 +178,7 @@ def _recurrences(
 def _cues() -> tuple[AhoCorasick, list[str]]:
     kinds = {word: kind for kind in _CUES for word in words(kind)}
     kinds |= dict.fromkeys(re.findall(r"\w+", DOUBLE_SURNAME), "surname")
-    return AhoCorasick(kinds, matchkind=MatchKind.LeftmostLongest), list(kinds.values())
+    return longest_finder(kinds), list(kinds.values())
 
 
 @cache

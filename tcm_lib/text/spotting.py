@@ -9,12 +9,11 @@ from ahocorasick_rs import AhoCorasick
 
 from tcm_lib.core.tables import read_table
 from tcm_lib.text.cues import Cue, Finding, Status, beside_cues, find_cues, lower_case
-from tcm_lib.text.names import Names
+from tcm_lib.text.names import Names, longest_finder
 from tcm_lib.text.phrases import (
     Pair,
     any_of,
     grammar_by_subject,
-    longest_finder,
     measures,
     spelled_out,
     subjects_in,

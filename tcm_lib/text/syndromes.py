@@ -9,15 +9,15 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 
-from ahocorasick_rs import AhoCorasick, MatchKind
+from ahocorasick_rs import AhoCorasick
 
 from tcm_lib.core.tables import read_table
-from tcm_lib.text.names import Match, normalise
+from tcm_lib.text.names import Match, longest_finder, normalise
+from tcm_lib.text.spotting import CHINESE
 
 _LABEL = re.compile(
     r"[【\[]?(?:[中西]医|主要?|[兼次])?(?:辨?证[型候]?|治[法则疗]|立法|功[效用能])\w{0,4}[】\]:]+"
 )
-_CHINESE = re.compile("[\u3400-\u9fff]")
 # Numbering and codes. They are dropped only from a cell that also has words.
 _CODE = re.compile(
     r"(?<![A-Za-z\d])(?:[A-Z]{1,4}\d{2}[\dA-Z.]*|(?:\d\d?|[A-J])(?![^.、):,;\s])\.?)"
@@ -87,7 +87,7 @@ def _read(cell: str, read_item: _Reader) -> tuple[str, ...]:
 def _read_once(cell: str, read_item: _Reader) -> tuple[str, ...]:
     cell = normalise(re.sub("[①-⑳]", ",", cell))
     names: list[str] = []
-    if has_words := _CHINESE.search(cell):
+    if has_words := CHINESE.search(cell):
         cell = _CODE.sub(" ", _LABEL.sub(",", cell))
     for item in _SEPARATOR.split(cell):
         parts = [part.strip(" .?") for part in _ASIDE.split(item)]
@@ -202,7 +202,7 @@ def _syndrome_finder() -> tuple[AhoCorasick, list[str]]:
     names = {f"{stem}证": name for stem, name in _syndromes().items()}
     places = _parts("place")
     names |= {stem: name for stem, name in _syndromes().items() if stem[1:] and stem not in places}
-    return AhoCorasick(names, matchkind=MatchKind.LeftmostLongest), list(names.values())
+    return longest_finder(names), list(names.values())
 
 
 @cache

@@ -20,7 +20,9 @@ KNOWN = lexicon()._replace(formulas={"桂枝汤": ["桂枝", "白芍", "炙甘�
 
 @pytest.fixture(autouse=True)
 def broader(monkeypatch):
-    monkeypatch.setattr(scores, "_broader", lambda: {"足肿": "下肢浮肿", "下肢浮肿": "水肿"})
+    monkeypatch.setattr(
+        scores, "broader_symptoms", lambda: {"足肿": "下肢浮肿", "下肢浮肿": "水肿"}
+    )
 
 
 def label(**cells):

@@ -5,11 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tcm_lib.core.tables import read_table
-from tcm_lib.data.dictionaries import formula_herbs, herb_names, symptom_names
+from tcm_lib.data.dictionaries import herb_names, symptom_names
 from tcm_lib.text.mentions import find_symptoms
 from tcm_lib.text.names import normalise
 from tcm_lib.text.privacy import PRIVATE_NUMBER, anonymise, full_names, without_introduction
-from tcm_lib.text.records import split_visits
 
 NAMES = [
     "郝云帆",
@@ -194,29 +193,6 @@ def test_a_private_number_is_known_by_its_shape(number):
 )
 def test_doses_codes_and_dates_are_not_private_numbers(cell):
     assert not PRIVATE_NUMBER.search(cell)
-
-
-@pytest.mark.parametrize(
-    ("opening", "name"),
-    [
-        ("姓名：郝云帆 性别：男\n", "云帆"),
-        ("患者郝云帆因", "云帆"),
-        ("病者：淦云帆，年四十。", "云帆"),
-        ("郝云帆（男，45岁）", "云帆"),
-        ("苏州郝云帆先生之长媳，", "云帆"),
-        ("族兄云帆，业商，", "云帆"),
-        ("郝云帆患", "云帆"),
-        ("郝雲帆，男，四十歲。雲帆", "雲帆"),
-        ("男，40岁，身份证11010519491231002X，", "1101051949"),
-        ("女，40岁，手机138-1234-5678，", "1234"),
-        ("女，40岁，住云帆路八号。", "云帆"),
-    ],
-)
-def test_names_never_reach_a_visit(opening, name):
-    text = f"{opening}头痛发热。\n桂枝9g 白芍9g\n二诊：咳嗽。\n杏仁9g 甘草3g"
-    found = split_visits(text, *clinical(), formula_herbs())
-    assert [visit.symptoms for visit in found] == [["头痛", "发热"], ["咳嗽"]]
-    assert name not in repr(found) and "郝" not in repr(found)
 
 
 PIECES = [

@@ -5,12 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from ahocorasick_rs import AhoCorasick, MatchKind
-
 from tcm_lib.text.composition import Ingredient
 from tcm_lib.text.herb_words import HAN
 from tcm_lib.text.name_shapes import DOUBLE_SURNAME, FOREIGN, GIVEN, PLAIN_SURNAME, SURNAME
-from tcm_lib.text.names import Names, normalise
+from tcm_lib.text.names import Names, longest_finder, normalise
 from tcm_lib.text.privacy import MASK, PRIVATE_NUMBER, anonymise
 
 _SURELY_A_NAME = re.compile(
@@ -29,7 +27,7 @@ class Masker:
         self.clinical = tuple(clinical)
         spellings = {s for name in map(normalise, known) for s in (name, name.replace(" ", ""))}
         words = [word for word in spellings if not any(word in names for names in clinical)]
-        self._known = AhoCorasick(words, matchkind=MatchKind.LeftmostLongest)
+        self._known = longest_finder(words)
         self.cell = lru_cache(1 << 15)(self._cell)
 
     def text(self, text: str, name: str = "") -> str:

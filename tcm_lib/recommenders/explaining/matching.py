@@ -1,12 +1,11 @@
 """From the symptoms that people write to the names that one model knows."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from typing import NamedTuple
 
 from tcm_lib.core.columns import name_lists
-from tcm_lib.core.tables import read_table
-from tcm_lib.data.dictionaries import symptom_names
+from tcm_lib.data.dictionaries import broader_symptoms, symptom_names
 from tcm_lib.text.names import Names, normalise
 from tcm_lib.text.symptoms import Symptom, parse_symptoms
 
@@ -22,11 +21,6 @@ class Reading(NamedTuple):
     written: str
     status: str
     name: str = ""  # the model's name for it
-
-
-@cache
-def _broader() -> dict[str, str]:
-    return {row["name"]: row["broader"] for row in read_table("symptoms.csv")}
 
 
 class Matcher:
@@ -56,7 +50,7 @@ class Matcher:
     def own_name(self, name: str, present: Sequence[str]) -> str:
         """The model's name for a symptom, or else for a broader one, or else ""."""
         while name and not (same := self._same(name, present)):
-            name = _broader().get(self._standard(name), "")
+            name = broader_symptoms().get(self._standard(name), "")
         return same if name else ""
 
     def _same(self, name: str, present: Sequence[str]) -> str:

@@ -14,6 +14,7 @@ import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
 from tcm_lib.core.tables import read_table
+from tcm_lib.data.dictionaries import broader_symptoms
 from tcm_lib.data.lexicon import Lexicon, lexicon
 from tcm_lib.data.visit_labels import Finding, Label, visit_labels
 from tcm_lib.evaluation.extraction import Span
@@ -176,16 +177,11 @@ def _mentions_of(finding: Finding, visit: Visit) -> list[Mention]:
 def _implied(names: Iterable[str]) -> set[str]:
     """These names and all their broader ones."""
     own = set(names) - {""}
-    return own and own | _implied(_broader().get(name, "") for name in own)
+    return own and own | _implied(broader_symptoms().get(name, "") for name in own)
 
 
 def _base(herb: str) -> str:
     return _bases().get(herb) or herb
-
-
-@cache
-def _broader() -> Mapping[str, str]:
-    return {row["name"]: row["broader"] for row in read_table("symptoms.csv")}
 
 
 @cache
