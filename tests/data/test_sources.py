@@ -7,7 +7,7 @@ from zipfile import ZipFile
 import pytest
 
 import tcm_lib as tcm
-from tcm_lib.data import encoder, offline, sources
+from tcm_lib.data import download, encoder, offline, sources
 
 CONTENT = "甘草\n".encode()
 
@@ -43,6 +43,7 @@ def published(tmp_path, monkeypatch):
     for module in (sources, offline):
         monkeypatch.setattr(module, "registry", lambda: registry)
     monkeypatch.setenv("TCM_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(download, "FIRST_PAUSE", 0)
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     monkeypatch.delenv("TCM_DATA_MIRROR", raising=False)
     yield folder
