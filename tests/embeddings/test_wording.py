@@ -1,4 +1,5 @@
 import os
+import string
 import subprocess
 import sys
 
@@ -6,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import tcm_lib as tcm
 from tcm_lib.data.encoder import DEFAULT_ENCODER
 from tcm_lib.embeddings.synonyms import all_names, retrieval, synonym_groups
 from tcm_lib.embeddings.wording import wording_vectors
@@ -68,3 +70,50 @@ def test_an_unreachable_encoder_is_an_error_and_never_a_silent_swap(tmp_path):
     run = subprocess.run(command, env=os.environ | variables, capture_output=True)
     assert b"InputError: Could not get the text encoder" in run.stderr
     assert b"tcm fetch" in run.stderr and b"ngrams" in run.stderr
+
+
+@pytest.fixture(scope="module")
+def english_encoder(tmp_path_factory):
+    """A tiny BERT with random weights that reads lower-case letters, digits and 头."""
+    import torch
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    folder = tmp_path_factory.mktemp("encoder")
+    letters = string.ascii_lowercase + string.digits
+    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "头", *letters]
+    tokens += [f"##{letter}" for letter in letters]
+    (folder / "vocab.txt").write_text("\n".join(tokens), encoding="utf-8")
+    BertTokenizer.from_pretrained(folder).save_pretrained(folder)
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 1}
+    config = BertConfig(vocab_size=len(tokens), num_hidden_layers=1, **sizes)
+    BertModel(config).save_pretrained(folder)
+    return str(folder)
+
+
+def test_an_encoder_that_cannot_read_the_names_is_refused_before_fine_tuning(
+    english_encoder, monkeypatch
+):
+    monkeypatch.setattr("tcm_lib.embeddings.sbert.fine_tune", lambda *_: pytest.fail("too late"))
+    names = ["头痛", "头晕", "发热", "恶寒", "咳嗽", "不欲食"]
+    expected = "6 names get only 3 different.*'头痛' and '头晕'.*ngrams"
+    with pytest.raises(tcm.InputError, match=expected):
+        wording_vectors(names, english_encoder)
+    cases = pd.DataFrame({"symptoms": [[name] for name in names], "herbs": [["甘草"]] * 6})
+    with pytest.raises(tcm.InputError, match="cannot tell the symptoms apart"):
+        tcm.recommender("prdage", encoder=english_encoder, width=8).fit(cases)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["fever", "cough", "chills", "headache"],
+        ["fever", "Fever", "FEVER", "dry cough", "Dry  cough"],
+        [f"S{number}" for number in range(100)],
+        [*(f"S{number}" for number in range(20)), "瘰疬", "胼胝", "臁疮", "疔疮"],
+        ["瘰疬", "胼胝"],
+        ["发热"],
+    ],
+)
+def test_names_that_the_encoder_reads_pass_with_a_few_that_it_does_not(english_encoder, names):
+    assert list(wording_vectors(names, english_encoder, fine_tuned=False).index) == names
