@@ -2,6 +2,7 @@
 
 import io
 import pkgutil
+import signal
 import sys
 from importlib import import_module
 
@@ -25,6 +26,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a GBK console lacks some characters
             stream.reconfigure(errors="backslashreplace")
+    # Unwind as Ctrl-C does, so that no draft is left behind.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         app()
     except (InputError, OSError) as error:

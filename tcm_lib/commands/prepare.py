@@ -24,6 +24,7 @@ def prepare(
 ) -> None:
     """Clean files of cases or formulas. Prints CSV, and a report on standard error."""
     from tcm_lib.core.errors import InputError
+    from tcm_lib.core.ownership import named_output
     from tcm_lib.data.readers import prepare_cases
     from tcm_lib.data.writing import (
         check_destination,
@@ -51,9 +52,11 @@ def prepare(
         keep_columns=keep_columns,
     )
     if out:
-        write_table(cases, out)
+        with named_output(out) as draft:
+            write_table(cases, draft)
     else:
         print_csv(cases, utf8_stdout())
     if report:
-        write_workbook(findings.tables(), report)
+        with named_output(report) as draft:
+            write_workbook(findings.tables(), draft)
     print(findings, file=sys.stderr)

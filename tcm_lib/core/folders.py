@@ -11,12 +11,15 @@ import numpy as np
 from scipy import sparse
 
 from tcm_lib.core.errors import InputError
-from tcm_lib.core.files import replacing
+from tcm_lib.core.files import SCRATCH, check_writable, real, scratch
 from tcm_lib.core.model import Model, import_class
+from tcm_lib.core.ownership import KEPT, LOCK, locked, rescuing, swap
 
 FORMAT = 1
 MANIFEST, STATE, ARRAYS = "tcm-model.json", "state.json", "arrays.npz"
-LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}  # what file browsers leave behind
+FILES, KEYS = (STATE, ARRAYS, MANIFEST), {"format", "model", "sha256"}
+# What file browsers, Jupyter and our own saves leave in a folder.
+LITTER = (".DS_Store", "._", "Thumbs.db", "desktop.ini", ".ipynb_checkpoints", KEPT, LOCK, SCRATCH)
 
 
 def model_name(model: Model) -> str:
@@ -28,17 +31,30 @@ def model_name(model: Model) -> str:
 
 
 def check_target(folder: Path) -> None:
-    """Refuse a place where saving would replace anything but an earlier model."""
-    if not folder.exists():
-        return
-    names = {path.name for path in folder.iterdir()} - LITTER if folder.is_dir() else {folder.name}
-    if names and not (MANIFEST in names and names <= {MANIFEST, STATE, ARRAYS}):
+    """Refuse a place that cannot be written, or that holds anything but an earlier model."""
+    check_writable(folder)
+    others = [path for path in folder.glob("*") if not path.name.startswith(LITTER)]
+    if folder.is_file() or any(path.name not in FILES for path in others):
         raise InputError(f"{folder} holds files that are not a saved model. Choose a new folder.")
-    if folder.resolve() == Path.cwd():
+    if real(folder) == Path.cwd():
         raise InputError("A model needs a folder of its own, not the working folder.")
+    for path in (real(folder).parent, *(folder / name for name in FILES)):
+        check_writable(path)
 
 
-def save_model(model: Model, folder: Path) -> None:
+def save_model(model: Model, folder: Path, checked: bool = False) -> None:
+    """If the folder was `checked` before training, nothing found there now can lose the model."""
+    if not checked:
+        check_target(folder)
+    target = real(folder)
+    with scratch(target.parent) as draft:
+        _write(model, draft)
+        with rescuing(draft, target), locked(target):
+            is_ours = _is_unchanged(target)
+            swap(target, {name: draft / name for name in FILES}, lambda _: is_ours)
+
+
+def _write(model: Model, folder: Path) -> None:
     arrays: dict[str, Any] = {}
 
     def set_aside(value: Any) -> Any:
@@ -53,13 +69,18 @@ def save_model(model: Model, folder: Path) -> None:
     manifest = {"format": FORMAT, "model": model_name(model)}
     content = {"settings": model.model_dump(mode="json"), "state": model.state}
     state = json.dumps(content, default=set_aside, ensure_ascii=False).encode()
-    check_target(folder)
-    with replacing(folder.resolve()) as draft:
-        draft.mkdir()
-        (draft / STATE).write_bytes(state)
-        np.savez(draft / ARRAYS, allow_pickle=False, **arrays)
-        manifest["sha256"] = _checksum(draft)
-        (draft / MANIFEST).write_text(json.dumps(manifest, indent=2), encoding="utf-8")
+    (folder / STATE).write_bytes(state)
+    np.savez(folder / ARRAYS, allow_pickle=False, **arrays)
+    manifest["sha256"] = _checksum(folder)
+    (folder / MANIFEST).write_text(json.dumps(manifest, indent=2), encoding="utf-8")
+
+
+def _is_unchanged(folder: Path) -> bool:
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        return set(manifest) == KEYS and manifest["sha256"] == _checksum(folder)
+    except (OSError, KeyError, TypeError, ValueError):
+        return False
 
 
 def load_model(folder: Path, classes: Mapping[str, str]) -> Any:

@@ -13,7 +13,7 @@ from typing import Any, TextIO
 import pandas as pd
 
 from tcm_lib.core.errors import InputError
-from tcm_lib.core.files import replacing
+from tcm_lib.core.files import check_writable, explaining_denial, replacing
 
 LIST_SEPARATOR = "、"
 EXCEL_ROWS, EXCEL_CELL_LENGTH = 1_048_576, 32_767
@@ -82,23 +82,19 @@ def check_destination(path: Path, *inputs: Path | None) -> None:
     """Refuse, before any work is done, a path that we cannot or must not write."""
     if path.suffix.lower() not in (".csv", ".xlsx") or path.is_dir():
         raise InputError(f"Cannot write '{path}': name a file that ends in .csv or .xlsx.")
-    check_not_read(path, *inputs)
+    check_output(path, *inputs)
 
 
-def check_not_read(path: Path, *inputs: Path | None) -> None:
+def check_output(path: Path, *inputs: Path | None) -> None:
     if path.exists() and any(read and read.exists() and path.samefile(read) for read in inputs):
         raise InputError(f"'{path}' is being read, and is never overwritten. Choose another name.")
+    check_writable(path)
 
 
 @contextmanager
 def _saving(path: Path) -> Iterator[Path]:
-    try:
-        with replacing(path) as draft:
-            yield draft
-    except PermissionError:
-        raise InputError(
-            f"Cannot write '{path}'. Close it if it is open in Excel or WPS, or choose another."
-        ) from None
+    with explaining_denial(path), replacing(path) as draft:
+        yield draft
 
 
 def _rows(table: pd.DataFrame) -> Iterator[list[Any]]:

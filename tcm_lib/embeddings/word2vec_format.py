@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from tcm_lib.core.errors import InputError
-from tcm_lib.core.files import replacing
+from tcm_lib.core.ownership import named_output
 
 SPACE = "\N{NO-BREAK SPACE}"  # stands for a space in a name, since spaces separate the fields
 
@@ -17,7 +17,7 @@ def write_vectors(vectors: pd.DataFrame, path: str | Path) -> None:
         " ".join([SPACE.join(str(herb).split()), *map(str, row)])
         for herb, row in zip(vectors.index, vectors.to_numpy(np.float32), strict=True)
     ]
-    with replacing(Path(path)) as draft:
+    with named_output(Path(path)) as draft:
         draft.write_text("\n".join(lines) + "\n", encoding="utf-8", newline="\n")
 
 

@@ -20,6 +20,8 @@ from traitlets import default
 
 from tcm_lib.core.cache import entry_count
 from tcm_lib.core.errors import InputError
+from tcm_lib.core.files import scratch
+from tcm_lib.core.ownership import ResultFolder
 
 MAX_KERNELS = 4  # each may hold TensorFlow, at about 1 GB
 
@@ -52,9 +54,19 @@ def execute_all(
 
 
 def execute(notebook: Path, folder: Path, parameters: dict[str, Any]) -> tuple[str, float]:
-    """Write the executed copy in `folder`. Returns its name and the seconds it took."""
+    """Add the executed copy to a run's folder, even if it fails. Returns its name and seconds."""
+    name, start = f"notebooks/{notebook.name}", time.perf_counter()
+    with scratch(folder) as work:
+        try:
+            _execute(notebook, work / notebook.name, parameters, shown=folder / name)
+        finally:
+            if (work / notebook.name).exists():
+                ResultFolder(folder).deliver({"notebooks": {name: work / notebook.name}})
+    return notebook.stem, time.perf_counter() - start
+
+
+def _execute(notebook: Path, executed: Path, parameters: dict[str, Any], shown: Path) -> None:
     logging.getLogger("papermill").setLevel(logging.ERROR)
-    executed, start = folder / notebook.name, time.perf_counter()
     try:
         papermill.execute_notebook(
             _literal(notebook),
@@ -69,13 +81,12 @@ def execute(notebook: Path, folder: Path, parameters: dict[str, Any]) -> tuple[s
         first_line = error.source.strip().partition("\n")[0]
         raise InputError(
             f"{notebook.name} failed in cell [{error.exec_count}], `{first_line}`: "
-            f"{error.ename}: {' '.join(error.evalue.split())} (see {executed})"
+            f"{error.ename}: {' '.join(error.evalue.split())} (see {shown})"
         ) from None
     except DeadKernelError:
         raise InputError(
-            f"The kernel of {notebook.name} died, perhaps for lack of memory (see {executed})."
+            f"The kernel of {notebook.name} died, perhaps for lack of memory (see {shown})."
         ) from None
-    return notebook.stem, time.perf_counter() - start
 
 
 @contextmanager

@@ -1,9 +1,10 @@
 """Where notebooks, params and runs are: in the user's project if there is one, else the package."""
 
+import os
 import shutil
 from pathlib import Path
 
-from tcm_lib.core.files import replacing
+from tcm_lib.core.files import check_folder, replacing
 
 PACKAGE = Path(__file__).parents[1]
 
@@ -33,8 +34,11 @@ def copy_project(target: Path) -> tuple[int, int]:
     patterns = {"notebooks": "*.ipynb", "params": "*.yml", "figures": "*"}
     patterns |= {"docs": "*.md", "examples": "*.py"}
     files = [file for folder, pattern in patterns.items() for file in shipped(folder).glob(pattern)]
-    missing = [file for file in files if not (target / file.parent.name / file.name).exists()]
-    for file in missing:
-        with replacing(target / file.parent.name / file.name) as draft:
-            shutil.copyfile(file, draft)
-    return len(missing), len(files) - len(missing)
+    copies = {target / file.parent.name / file.name: file for file in files if file.is_file()}
+    missing = [copy for copy in copies if not os.path.lexists(copy)]
+    for folder in sorted({copy.parent for copy in missing}):
+        check_folder(folder)
+    for copy in missing:
+        with replacing(copy) as draft:
+            shutil.copyfile(copies[copy], draft)
+    return len(missing), len(copies) - len(missing)

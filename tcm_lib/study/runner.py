@@ -1,33 +1,32 @@
-"""A whole run: the notebooks, the record and the report, swapped in only when all is done."""
+"""A whole run: the notebooks, the record and the report, put in place only when all is done."""
 
 import glob
 import os
-import re
 import shutil
-import subprocess
-import sys
+import uuid
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
+from tcm_lib.core.device import found_device, use_device
 from tcm_lib.core.errors import InputError, unknown
-from tcm_lib.core.files import replacing
+from tcm_lib.core.files import FINISHED, check_folder, private
+from tcm_lib.core.ownership import MANIFEST, OTHER, ResultFolder, files_in, rescuing
 from tcm_lib.data.writing import write_csv
 from tcm_lib.study import project
 from tcm_lib.study.execution import execute_all
 from tcm_lib.study.fitting.jobs import WORKERS_LOCK
-from tcm_lib.study.params import read_params
+from tcm_lib.study.params import Params, read_params
 from tcm_lib.study.reporting.outputs import Outputs
-from tcm_lib.study.reporting.record import RECORD, write_record
+from tcm_lib.study.reporting.record import RECORD, VERSIONS, write_record
 from tcm_lib.study.reporting.report import write_report
 
 SWEEP = "sweep"  # the step after the notebooks
-PUBLISHED = re.compile(
-    r"\d\d_.*\.(png|pdf|csv)|README\.md|leaderboard\.tex|run\.json|versions\.txt"
-)
+UNFINISHED = "~unfinished-"
 
 
 def run_study(
@@ -42,28 +41,33 @@ def run_study(
     sweeping = params.recommender_sweep or params.classifier_sweep
     if SWEEP in only and not sweeping:
         raise InputError("There is no sweep: set recommender_sweep or classifier_sweep.")
-    if publish:
-        _check_publication(publish, only)
+    if publish and only:
+        raise InputError("Published figures come from one whole run: leave out --only.")
     folder = project.root() / "runs" / params.run_name
-    with _staging(folder) as staging:
-        with _environment(TCM_DEVICE=params.device, TCM_QUIET="1"):
-            device = _find_device()
-            print(f"Run '{params.run_name}': {params.corpus} corpus, device {device}.", flush=True)
-            for notebook in notebooks:
-                Outputs(staging).forget(notebook.name[:2])
-            parameters = {"params": source, "run_folder": str(staging)} | params.model_dump()
-            turns = folder.with_name(f".{folder.name}.workers.lock")
-            with _environment(**{WORKERS_LOCK: str(turns)}):
-                seconds = execute_all(notebooks, staging / "notebooks", parameters)
-            if sweeping and (not only or SWEEP in only):
-                from tcm_lib.study.sweep import sweep
+    _check_outputs(folder, publish)
+    numbers = {notebook.name[:2] for notebook in notebooks}
+    with _staging(folder) as staging, _environment(TCM_QUIET="1"):
+        use_device(params.device)
+        device = found_device()
+        print(f"Run '{params.run_name}': {params.corpus} corpus, device {device}.", flush=True)
+        parameters = {"params": source, "run_folder": str(staging.path)} | params.model_dump()
+        turns = folder.with_name(f".{folder.name}.workers.lock")
+        with _environment(**{WORKERS_LOCK: str(turns)}):
+            seconds = execute_all(notebooks, staging.path, parameters)
+        if sweeping and (not only or SWEEP in only):
+            from tcm_lib.study.sweep import sweep
 
-                write_csv(sweep(params), staging / "sweep.csv")
-                print(f"Sweep: {folder / 'sweep.csv'}", flush=True)
-        write_report(staging, write_record(staging / "figures", params, device, seconds))
-    if publish:
-        with replacing(publish.resolve()) as draft:
-            shutil.copytree(folder / "figures", draft)
+            table = sweep(params)
+            with staging.adding(SWEEP) as draft:
+                write_csv(table, draft / "sweep.csv")
+            print(f"Sweep: {folder / 'sweep.csv'}", flush=True)
+        record = _record(staging, folder, params, device, seconds)
+        files = Outputs(folder).files(without=numbers) | Outputs(staging.path).files()
+        with staging.adding("report") as draft:
+            write_report(draft, record, files)
+        _finish(staging, folder, numbers)
+        if publish:
+            _publish(folder, publish)
     return folder
 
 
@@ -78,35 +82,69 @@ def _choose(only: Sequence[str]) -> list[Path]:
     return [path for stem, path in available.items() if stem in chosen or not only]
 
 
-def _check_publication(folder: Path, only: Sequence[str]) -> None:
-    if only:
-        raise InputError("Published figures come from one whole run: leave out --only.")
-    names = [path.name for path in folder.iterdir()] if folder.exists() else []
-    if names and not (RECORD in names and all(map(PUBLISHED.fullmatch, names))):
-        raise InputError(
-            f"{folder} holds files that no run wrote. Move them, or publish elsewhere."
-        )
+def _check_outputs(folder: Path, publish: Path | None) -> None:
+    Outputs(folder).check()
+    check_folder(folder / "notebooks")
+    check_folder(folder.parent)
+    if publish:
+        check_folder(publish)
 
 
 @contextmanager
-def _staging(folder: Path) -> Iterator[Path]:
-    """A copy of the run's folder to work in. After a failure it stays, to be looked into."""
+def _staging(folder: Path) -> Iterator[ResultFolder]:
+    """An empty folder to work in. After a failure it stays for a look, until the next run."""
     folder.parent.mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(folder.with_name(f".{folder.name}.lock")).acquire(timeout=0)
     except Timeout:
         raise InputError(f"Another run is writing {folder}. Set a different run_name.") from None
     with lock:
-        for abandoned in folder.parent.glob(f"{glob.escape(folder.name)}~unfinished-*"):
-            shutil.rmtree(abandoned, ignore_errors=True)
-        staging = folder.with_name(f"{folder.name}~unfinished-{os.getpid()}")
-        if folder.exists():
-            shutil.copytree(folder, staging)
-        (staging / "notebooks").mkdir(parents=True, exist_ok=True)
-        (staging / "figures").mkdir(exist_ok=True)
+        for earlier in folder.parent.glob(glob.escape(folder.name) + UNFINISHED + "[0-9a-f]" * 8):
+            if (earlier / MANIFEST).exists() and not (earlier / FINISHED).exists():
+                with suppress(OSError):
+                    ResultFolder(earlier).discard()
+        (path := folder.with_name(folder.name + UNFINISHED + uuid.uuid4().hex[:8])).mkdir()
+        (staging := ResultFolder(private(path))).deliver({})
         yield staging
-        with replacing(folder) as draft:
-            staging.rename(draft)
+
+
+def _record(
+    staging: ResultFolder, folder: Path, params: Params, device: str, seconds: dict[str, float]
+) -> dict[str, Any]:
+    """It carries on from the record in the run's folder, unless that was edited."""
+    (figures := staging.path / "figures").mkdir(exist_ok=True)
+    earlier = folder / "figures" / RECORD
+    if earlier.is_file() and not ResultFolder(folder).is_edited(f"figures/{RECORD}"):
+        shutil.copyfile(earlier, figures / RECORD)
+    record = write_record(figures, params, device, seconds)
+    staging.deliver({"report": {f"figures/{name}": figures / name for name in (RECORD, VERSIONS)}})
+    return record
+
+
+def _finish(staging: ResultFolder, folder: Path, numbers: set[str]) -> None:
+    """Files that someone else saved in `staging` move too, and no later run removes them."""
+    written, parts = staging.unchanged(), defaultdict[str, dict[str, Path]](dict)
+    for name, path in files_in(staging.path).items():
+        parts[written[name].part if name in written else OTHER][name] = path
+    with rescuing(staging.path, folder):
+        ResultFolder(folder).deliver(parts, superseded=numbers)
+    with suppress(OSError):
+        staging.discard(also=parts[OTHER])
+
+
+def _publish(folder: Path, place: Path) -> None:
+    figures = {
+        name.removeprefix("figures/"): folder / name
+        for name, entry in ResultFolder(folder).unchanged().items()
+        if name.startswith("figures/") and entry.part != OTHER
+    }
+    try:
+        ResultFolder(place).deliver({"published": figures}, superseded=["published"])
+    except OSError as error:
+        raise InputError(
+            f"Could not update {place} ({error}). Close any of its files that is open in Excel "
+            f"or WPS. The finished run is in {folder}"
+        ) from None
 
 
 @contextmanager
@@ -119,13 +157,3 @@ def _environment(**variables: str) -> Iterator[None]:
     finally:
         os.environ.clear()
         os.environ.update(earlier)
-
-
-def _find_device() -> str:
-    """Asked in another process, so that this one holds no GPU memory during the run."""
-    question = "from tcm_lib.core.framework import DEVICE; print(DEVICE)"
-    answer = subprocess.run([sys.executable, "-c", question], capture_output=True)
-    if answer.returncode:
-        last_line = answer.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        raise InputError(last_line.split(": ", 1)[-1] or "Keras could not be loaded.")
-    return answer.stdout.decode().split()[-1]

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager
 from functools import cached_property, partial
 from html import escape
 from pathlib import Path
@@ -12,6 +13,9 @@ from IPython.display import HTML, Image, Markdown, display
 from matplotlib import pyplot
 from matplotlib.figure import Figure
 
+from tcm_lib.core.device import use_device
+from tcm_lib.core.files import explaining_denial
+from tcm_lib.core.ownership import OTHER, ResultFolder
 from tcm_lib.evaluation.statistics import Difference
 from tcm_lib.study import models, plots, project
 from tcm_lib.study.comparison import Comparison, Experiment, compare_all
@@ -20,7 +24,7 @@ from tcm_lib.study.fitting.jobs import ONE_TENSORFLOW_THREAD, run_jobs
 from tcm_lib.study.models import Models
 from tcm_lib.study.params import Params, read_params
 from tcm_lib.study.reporting.outputs import DEMONSTRATION, Outputs
-from tcm_lib.study.reporting.record import versions
+from tcm_lib.study.reporting.record import show_devices, versions
 
 
 class Study:
@@ -32,9 +36,10 @@ class Study:
         self.demonstration = not self.public
         self.folder = Path(run_folder or project.root() / "runs" / self.params.run_name)
         self.dpi = 200
+        self.variables: Mapping[str, Any] = {}  # the notebook's, if there is one
         self._made: list[str] = []
         self._unshown_claims: list[dict[str, str]] = []
-        os.environ["TCM_DEVICE"] = self.params.device
+        use_device(self.params.device)
         os.environ.setdefault(*ONE_TENSORFLOW_THREAD)
         plots.use_style()
         pd.set_option("display.precision", 4, "display.max_colwidth", None)
@@ -43,7 +48,10 @@ class Study:
     def from_notebook(cls, variables: Mapping[str, Any]) -> "Study":
         """Read the file that `params` names. A variable named like one of its keys wins over it."""
         changes = {k: variables[k] for k in Params.model_fields if variables.get(k) is not None}
-        return cls(variables["params"], variables.get("run_folder"), **changes)
+        study = cls(variables["params"], variables.get("run_folder"), **changes)
+        study.variables = variables
+        Outputs(study.folder).check()
+        return study
 
     @cached_property
     def case_sets(self) -> list[CaseSet]:
@@ -86,17 +94,15 @@ class Study:
         plots.plain_log_ticks(figure)
         if self.demonstration:
             figure.text(1, 0, DEMONSTRATION, ha="right", va="top", size=8, color="firebrick")
-        path = Outputs(self.folder).save_figure(name, figure, self.dpi)
+        self._save(name, numbers, figure, kind="figure", caption=caption, paper=paper)
         pyplot.close(figure)
-        Outputs(self.folder).save_numbers(name, numbers)
-        self._describe(name, kind="figure", caption=caption, paper=paper)
+        path = self.folder / "figures" / f"{name}.png"
         display(Image(filename=path, width=round(96 * figure.get_figwidth()), alt=caption))
         self._caption(caption)
 
     def table(self, name: str, table: pd.DataFrame, caption: str, paper: str = "") -> None:
         """Show a table, and save it as CSV."""
-        Outputs(self.folder).save_numbers(name, table)
-        self._describe(name, kind="table", caption=caption, paper=paper)
+        self._save(name, table, kind="table", caption=caption, paper=paper)
         self._caption(f"{caption} {DEMONSTRATION}" if self.demonstration else caption)
         styled = table.style.format(precision=4, na_rep="", escape="html")
         styled = styled.format_index(escape="html").format_index(escape="html", axis=1)
@@ -116,7 +122,7 @@ class Study:
 
         The claim is that `effect` is above zero or, given a `margin`, within that of zero.
         """
-        self._describe(
+        self._save(
             name,
             kind="claim",
             paper=paper,
@@ -128,6 +134,10 @@ class Study:
         )
         shown = {"claim": claim, "measure": measure, "data": data, "effect": str(effect)}
         self._unshown_claims.append(shown)
+
+    def saving(self) -> AbstractContextManager[Path]:
+        """A folder for other results. They join the run's folder when the block ends."""
+        return ResultFolder(self.folder).adding(OTHER)
 
     def show_claims(self) -> None:
         """The claims entered since the last call."""
@@ -151,14 +161,21 @@ class Study:
             f"Written under `runs/{self.params.run_name}`: {written}.\n\n"
             f"Corpus: {self.params.corpus}. Seeds: {self.params.seeds}. Versions: {libraries}."
         )
+        show_devices()
 
     def _caption(self, text: str) -> None:
         display(HTML(f'<p class="tex2jax_ignore mathjax_ignore"><i>{escape(text)}</i></p>'))
 
-    def _describe(self, name: str, **entry: Any) -> None:
+    def _save(
+        self,
+        name: str,
+        numbers: pd.DataFrame | None = None,
+        figure: Figure | None = None,
+        /,
+        **entry: Any,
+    ) -> None:
         if name not in self._made:
             self._made.append(name)
-        position = self._made.index(name)
-        Outputs(self.folder).describe(
-            name, position=position, demonstration=self.demonstration, **entry
-        )
+        entry = {"position": self._made.index(name), "demonstration": self.demonstration, **entry}
+        with explaining_denial(self.folder / "figures" / name):
+            Outputs(self.folder).save(name, entry, numbers, figure, self.dpi)

@@ -35,7 +35,6 @@ def contents(folder):
 def here(tmp_path, monkeypatch):
     (folder := tmp_path / "研究 {1}" / "notebooks").mkdir(parents=True)
     monkeypatch.chdir(folder.parent)
-    monkeypatch.setattr(runner, "_find_device", lambda: "cpu")  # spares loading TensorFlow
     return folder.parent
 
 
@@ -109,11 +108,12 @@ def test_notebooks_side_by_side_take_turns_at_the_workers(here):
     assert (here / "log").read_text().split() == ["start", "end", "start", "end"]
 
 
-def test_publishing_never_replaces_a_users_files(here):
-    (here / "figures").mkdir()
-    (here / "figures" / "thesis.docx").write_text("mine")
-    with pytest.raises(tcm.InputError, match="no run wrote"):
-        runner.run_study(publish=here / "figures")
+def test_the_variable_sets_the_device_unless_the_params_do(here, monkeypatch):
+    write_notebook("01", "open('log', 'a').write(study.params.device + ' ')")
+    monkeypatch.setenv("TCM_DEVICE", "cpu")
+    runner.run_study()
+    runner.run_study("quick", {"device": "auto"})
+    assert (here / "log").read_text().split() == ["cpu", "auto"]
 
 
 def test_init_never_overwrites(here):

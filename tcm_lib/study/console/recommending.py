@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 
 from tcm_lib.core.errors import InputError
-from tcm_lib.core.files import replacing
+from tcm_lib.core.ownership import named_output
 from tcm_lib.data.writing import (
-    check_not_read,
+    check_output,
     print_csv,
     utf8_stdout,
     write_table,
@@ -62,7 +62,8 @@ def answer(
     if form == "json":
         _emit(_json_rows(table, notes) if file else table.as_json(), out)
     elif out:
-        write_table(table, out)
+        with named_output(out) as draft:
+            write_table(table, draft)
     else:
         print_csv(table, utf8_stdout())
     print(*notes, sep="\n", file=sys.stderr)
@@ -107,7 +108,7 @@ def _checked_format(out: Path, form: str | None, *inputs: Path | None) -> str:
     implied = FORMATS.get(out.suffix.lower())
     if not implied or out.is_dir() or form not in (None, implied):
         raise InputError("--out takes a .csv, .xlsx or .json file, and its ending sets the format.")
-    check_not_read(out, *inputs)
+    check_output(out, *inputs)
     return implied
 
 
@@ -118,7 +119,7 @@ def _json_rows(table: pd.DataFrame, notes: list[str]) -> str:
 
 def _emit(text: str, out: Path | None) -> None:
     if out:
-        with replacing(out) as draft:
+        with named_output(out) as draft:
             draft.write_text(text, encoding="utf-8")
     else:
         print(text, file=utf8_stdout())

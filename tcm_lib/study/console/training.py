@@ -8,7 +8,8 @@ import pandas as pd
 
 from tcm_lib.classifiers import CLASSIFIERS
 from tcm_lib.core.errors import InputError, unknown
-from tcm_lib.core.folders import check_target
+from tcm_lib.core.files import cache_folder, check_folder
+from tcm_lib.core.folders import check_target, save_model
 from tcm_lib.data.readers import read_cases, read_formulas
 from tcm_lib.recommenders import RECOMMENDERS
 from tcm_lib.study.models import classifier, recommender
@@ -28,6 +29,7 @@ def train_file(
     if name not in (known := RECOMMENDERS | CLASSIFIERS):
         raise unknown("model", name, known)
     check_target(folder)
+    check_folder(cache_folder() / "results")
     if task is None and name not in CLASSIFIERS:
         task = "herbs"
     elif task is None and (columns["labels"] or name not in RECOMMENDERS):
@@ -37,7 +39,7 @@ def train_file(
     kind = "cases, from symptoms to herbs" if task == "herbs" else "formulas, from herbs to labels"
     yield f"Training {name} on {len(table):,} {kind}."
     trained = train(table, model)
-    trained.model.save(folder)
+    save_model(trained.model, folder, checked=True)
     yield str(trained)
     command = "recommend" if task == "herbs" else "efficacy"
     yield f'Saved. Use it with: tcm {command} --model "{folder}" ...'

@@ -1,41 +1,91 @@
 """Where an analysis of a user's file goes: journal figures, and one workbook of all its tables."""
 
+import hashlib
+import json
 import re
+import weakref
+from contextlib import ExitStack, nullcontext
+from itertools import count
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
 
-from tcm_lib.data.writing import check_destination, write_csv, write_workbook
+from tcm_lib.core.files import check_folder, explaining_denial, scratch
+from tcm_lib.core.ownership import (
+    ResultFolder,
+    digest,
+    files_in,
+    locked,
+    rescuing,
+)
+from tcm_lib.data.reading.sheets import check_file
+from tcm_lib.data.writing import write_csv, write_workbook
 from tcm_lib.study import project
 from tcm_lib.study.mining.example import write_example
 from tcm_lib.study.mining.wording import Wording
-from tcm_lib.study.reporting.outputs import Outputs
 from tcm_lib.study.study import Study
 
 JOURNAL_DPI = 300
 ROWS_SHOWN = 10
+NAME_LENGTH = 60  # so that a folder's name stays within the limits of every system
 
 
 class Results:
-    """A user's file gets a folder of its own, so that it never mixes with the published study."""
+    """Gathered in a private draft, and put in their folder together at the end.
+
+    Each input has a folder of its own: a file's content with the choices of how to read it.
+    """
 
     def __init__(self, study: Study, file: str, aliases: str, language: str) -> None:
         self.study, self.words = study, Wording(language)
         self.sheets: dict[str, pd.DataFrame] = {}
         self.aliases = _located(aliases) if aliases else None
-        study.demonstration = not file
+        self.is_example = study.demonstration = not file
+        self._run_folder = study.folder
         if file:
             self.file = _located(file)
-            name = "my-" + re.sub(r"[^\w-]+", "-", self.file.stem)
-            study.params = study.params.model_copy(update={"run_name": name, "corpus": "your file"})
-            study.folder, study.dpi = project.root() / "runs" / name, JOURNAL_DPI
+            study.params = study.params.model_copy(update={"corpus": "your file"})
+            study.dpi = JOURNAL_DPI
         else:
-            self.file = write_example(study.folder / "example.xlsx")
-        self.workbook = study.folder / "tables.xlsx"
-        self.edge_list = study.folder / "edges.csv"
-        check_destination(self.workbook, self.file, self.aliases)
-        Outputs(study.folder).forget("10")
+            with explaining_denial(study.folder), study.saving() as draft:
+                write_example(draft / "example.xlsx")
+            self.file = study.folder / "example.xlsx"
+        self.source = self.describe_input()
+        self._drafts = ExitStack()
+        weakref.finalize(self, self._drafts.close)  # at the latest, when the kernel ends
+        self.open_draft()
+
+    def open_draft(self) -> None:
+        """Start with no results."""
+        self._drafts.close()
+        parent = self._run_folder if self.is_example else project.root() / "runs"
+        check_folder(parent)
+        self.draft = self.study.folder = self._drafts.enter_context(scratch(parent))
+
+    def describe_input(self) -> dict[str, Any]:
+        """What makes one input differ from another. Its path does not, so a project may move."""
+        return {
+            "file": self.file.name,
+            "file checksum": digest(self.file),
+            "aliases checksum": digest(self.aliases) if self.aliases else "",
+            "columns": dict(self.study.variables.get("columns") or {}),
+            "group_by": self.study.variables.get("group_by") or "",
+        }
+
+    def destination(self) -> Path:
+        """The folder that has this input's results, or else a new one."""
+        if self.is_example:
+            return self._run_folder
+        runs = project.root() / "runs"
+        name = "my-" + re.sub(r"[^\w-]+", "-", self.file.stem)[:NAME_LENGTH]
+        for folder in sorted(runs.glob(f"{name}*")):
+            if any(e.part == self._part(folder) for e in ResultFolder(folder).written().values()):
+                return folder
+        taken = {path.name.casefold() for path in runs.iterdir()}
+        names = (f"{name}-{number}" if number > 1 else name for number in count(1))
+        return runs / next(name for name in names if name.casefold() not in taken)
 
     def keep(self, name: str, table: pd.DataFrame) -> None:
         """Put a table in the workbook only."""
@@ -52,11 +102,34 @@ class Results:
 
     def save_edges(self, edges: pd.DataFrame) -> None:
         """Cytoscape knows the headings `source` and `target`, so they are not translated."""
-        write_csv(self.words.table(edges).set_axis(edges.columns, axis=1), self.edge_list)
+        write_csv(self.words.table(edges).set_axis(edges.columns, axis=1), self.draft / "edges.csv")
 
-    def save_workbook(self) -> Path:
-        write_workbook(self.sheets, self.workbook)
-        return self.workbook
+    def save(self) -> Path:
+        """Write the workbook, and put every result in its folder. Returns the workbook's path."""
+        write_workbook(self.sheets, self.draft / "tables.xlsx")
+        if not self.is_example:
+            about = {"path": self.file.absolute(), "aliases": self.aliases or "", **self.source}
+            text = "".join(f"{key}: {value}\n" for key, value in about.items())
+            (self.draft / "input.txt").write_text(text, encoding="utf-8")
+        # The lock keeps two notebooks from choosing the same new folder.
+        with nullcontext() if self.is_example else locked(project.root() / "runs"):
+            part = self._part(folder := self.destination())
+            with rescuing(self.draft, folder):
+                ResultFolder(folder).deliver({part: files_in(self.draft)}, superseded=[part])
+        self._drafts.close()
+        self.study.folder = folder
+        if not self.is_example:
+            self.study.params = self.study.params.model_copy(update={"run_name": folder.name})
+        return folder / "tables.xlsx"
+
+    save_workbook = save  # its name in users' own copies of the notebook
+
+    def _part(self, folder: Path) -> str:
+        """It covers the folder's name, so a folder that the user has renamed is left alone."""
+        if self.is_example:
+            return "10"
+        identity = json.dumps([folder.name, self.source], sort_keys=True, default=str)
+        return hashlib.sha256(identity.encode()).hexdigest()[:16]
 
 
 def _stem(name: str) -> str:
@@ -66,4 +139,7 @@ def _stem(name: str) -> str:
 def _located(file: str) -> Path:
     """Relative to the notebook or to the project. Windows' "Copy as path" adds quotation marks."""
     path = Path(str(file).strip('" ')).expanduser()
-    return project.root() / path if not path.exists() and (project.root() / path).exists() else path
+    if not path.exists() and (project.root() / path).exists():
+        path = project.root() / path
+    check_file(path)
+    return path

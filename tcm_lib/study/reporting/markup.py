@@ -49,16 +49,16 @@ def latex_table(table: pd.DataFrame) -> str:
     )
 
 
-def html_page(markdown: str, folder: Path) -> str:
-    """One self-contained page: images are embedded, and links lead to `folder`."""
+def html_page(markdown: str, images: dict[str, Path]) -> str:
+    """One self-contained page: images are embedded, and links lead to `figures`."""
     body = MarkdownIt("js-default").render(markdown)
 
     def embedded(match: re.Match[str]) -> str:
-        content = base64.b64encode((folder / match[1]).read_bytes()).decode()
+        content = base64.b64encode(images[match[1]].read_bytes()).decode()
         return f'<img src="data:image/png;base64,{content}"'
 
     body = re.sub(r'<img src="(\w+\.png)"', embedded, body)
-    body = re.sub(r'<a href="(?=\w+\.\w+")', f'<a href="{folder.name}/', body)
+    body = re.sub(r'<a href="(?=\w+\.\w+")', '<a href="figures/', body)
     head = f'<meta charset="utf-8"><title>Report</title><style>{STYLE}</style>'
     return f'<!doctype html>\n<html lang="en"><head>{head}</head><body>\n{body}</body></html>\n'
 

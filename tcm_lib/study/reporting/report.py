@@ -9,7 +9,7 @@ import pandas as pd
 
 from tcm_lib.study.reporting.ledger import RULE, ledger
 from tcm_lib.study.reporting.markup import Markup, escaped, html_page, latex_table, markdown_table
-from tcm_lib.study.reporting.outputs import DEMONSTRATION, Outputs
+from tcm_lib.study.reporting.outputs import DEMONSTRATION, Outputs, described
 
 Entries = list[dict[str, Any]]
 PAPERS = {"PRDAGE": {"Fig.": 5, "Table": 5}, "TCM2Vec": {"Fig.": 3, "Table": 9}}
@@ -18,25 +18,35 @@ LEADERBOARD_METRICS = ["P@5", "P@10", "R@20", "F1@10", "NDCG@20"]
 MAX_ROWS = 60  # of a table shown in the page
 
 
-def write_report(run_folder: Path, record: dict[str, Any]) -> None:
-    outputs = Outputs(run_folder)
-    entries, boards = outputs.entries(), _leaderboards(outputs.figures)
+def write_report(
+    run_folder: Path, record: dict[str, Any], files: dict[str, Path] | None = None
+) -> None:
+    """`files` are the notebooks' results by file name. By default they are those in the folder."""
+    files = Outputs(run_folder).files() if files is None else files
+    entries, boards = described(files), _leaderboards(files)
+    lacking = [
+        entry["name"]
+        for entry in entries
+        if entry["kind"] != "claim" and not {_file(entry), f"{entry['name']}.csv"} <= files.keys()
+    ]
+    entries = [entry for entry in entries if entry["name"] not in lacking]
     parts = [
-        *_heading(record),
+        *_heading(record, lacking),
         *_leaderboard_section(boards),
         *_ledger_section([entry for entry in entries if entry["kind"] == "claim"]),
         *_index_section(shown := [entry for entry in entries if entry["kind"] != "claim"]),
-        *_notebook_sections(shown, record, outputs.figures),
+        *_notebook_sections(shown, record, files),
     ]
     markdown = "\n\n".join(parts) + "\n"
     mark = [f"% {DEMONSTRATION}"] if record["parameters"]["corpus"] == "starter" else []
     latex = [*mark, *(f"% {data}\n{latex_table(board)}" for data, board in boards.items())]
-    (outputs.figures / "README.md").write_text(markdown, encoding="utf-8")
-    (outputs.figures / "leaderboard.tex").write_text("\n\n".join(latex) + "\n", encoding="utf-8")
-    (run_folder / "report.html").write_text(html_page(markdown, outputs.figures), encoding="utf-8")
+    (run_folder / "figures").mkdir(exist_ok=True)
+    (run_folder / "figures" / "README.md").write_text(markdown, encoding="utf-8")
+    (run_folder / "figures" / "leaderboard.tex").write_text("\n\n".join(latex) + "\n", "utf-8")
+    (run_folder / "report.html").write_text(html_page(markdown, files), encoding="utf-8")
 
 
-def _heading(record: dict[str, Any]) -> Iterator[str]:
+def _heading(record: dict[str, Any], lacking: list[str]) -> Iterator[str]:
     parameters = record["parameters"]
     yield f"# Report of the run '{escaped(parameters['run_name'])}'"
     if parameters["corpus"] == "starter":
@@ -49,11 +59,13 @@ def _heading(record: dict[str, Any]) -> Iterator[str]:
     )
     if mixed := [name for name, ran in record["notebooks"].items() if "earlier parameters" in ran]:
         yield f"Kept from an earlier run with other parameters: {escaped(', '.join(mixed))}."
+    if lacking:
+        yield f"Left out, as their files were edited or removed: {escaped(', '.join(lacking))}."
 
 
-def _leaderboards(folder: Path) -> dict[str, pd.DataFrame]:
-    paths = [folder / f"{name}.csv" for name in LEADERBOARD_SOURCES]
-    if not (tables := [pd.read_csv(path) for path in paths if path.exists()]):
+def _leaderboards(files: dict[str, Path]) -> dict[str, pd.DataFrame]:
+    paths = [files.get(f"{name}.csv") for name in LEADERBOARD_SOURCES]
+    if not (tables := [pd.read_csv(path) for path in paths if path]):
         return {}
     scores = pd.concat(tables).drop_duplicates(["data", "model", "metric"])
     boards = {}
@@ -102,7 +114,9 @@ def _index_section(entries: Entries) -> Iterator[str]:
     yield markdown_table(pd.DataFrame(rows, columns=["in the paper", "ours"]))
 
 
-def _notebook_sections(entries: Entries, record: dict[str, Any], folder: Path) -> Iterator[str]:
+def _notebook_sections(
+    entries: Entries, record: dict[str, Any], files: dict[str, Path]
+) -> Iterator[str]:
     titles = {name[:2]: name[3:].replace("_", " ") for name in record["notebooks"]}
     for number, made in groupby(entries, lambda entry: entry["name"][:2]):
         yield f"## Notebook {number} {escaped(titles.get(number, ''))}".strip()
@@ -115,7 +129,7 @@ def _notebook_sections(entries: Entries, record: dict[str, Any], folder: Path) -
             if entry["kind"] == "figure":
                 yield f"![{escaped(name)}]({name}.png)"
             else:
-                table = pd.read_csv(folder / f"{name}.csv", keep_default_na=False, na_values=[""])
+                table = pd.read_csv(files[f"{name}.csv"], keep_default_na=False, na_values=[""])
                 yield markdown_table(table.head(MAX_ROWS))
                 if len(table) > MAX_ROWS:
                     yield f"The CSV has {len(table) - MAX_ROWS:,} more rows."
