@@ -1,72 +1,147 @@
-"""Build `.venv` if need be, then run one task: python tasks.py run|test|study|lab|lint|env.
+"""Build `.venv` if need be, then run one task: python tasks.py TASK.
 
+The tasks are run, test, study, lab, lint, env, gpu and oldest.
 This needs only the standard library, so it is the same command on Windows, without make.
 """
 
+from __future__ import annotations
+
 import hashlib
 import os
+import re
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
-VENV = ROOT / ".venv"
-STAMP = VENV / "built-from.txt"
+VENV, OLDEST = ROOT / ".venv", ROOT / ".venv-oldest"
+PROJECT, RECORDED = ROOT / "pyproject.toml", ROOT / "figures" / "versions.txt"
+STAMP = "built-from.txt"
+CONDA = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), "")
 TASKS = {
     "env": [],
+    "gpu": [],
     "run": ["tcm_lib run quick"],
     "study": ["tcm_lib run study --publish figures"],
     "test": ["pytest"],
+    "oldest": ["pytest"],
     "lint": ["ruff check .", "ruff format --check .", "mypy"],
     "lab": ["jupyterlab notebooks/00_overview.ipynb --notebook-dir=."],
 }
 
 
-def activated() -> "dict[str, str]":
-    """The environment variables that put `.venv` and its Jupyter kernel first."""
-    folders = [VENV / "Scripts", VENV, VENV / "Library/bin"] if os.name == "nt" else [VENV / "bin"]
+def activated(env: Path) -> dict[str, str]:
+    """The environment variables that put `env` and its Jupyter kernel first."""
+    folders = [env / "Scripts", env, env / "Library/bin"] if os.name == "nt" else [env / "bin"]
     path = os.pathsep.join([*map(str, folders), os.environ.get("PATH", "")])
     return {**os.environ, "PATH": path, "JUPYTER_PREFER_ENV_PATH": "1"}
 
 
-def python() -> str:
+def python(env: Path) -> str:
     places = ("bin/python", "Scripts/python.exe", "python.exe")
-    return next((str(VENV / place) for place in places if (VENV / place).exists()), "")
+    return next((str(env / place) for place in places if (env / place).exists()), "")
 
 
-def call(*command: str) -> None:
-    status = subprocess.call(command, cwd=ROOT, env=activated())
+def uses_conda(env: Path) -> bool:
+    """Whether conda made the environment, or is about to."""
+    return (env / "conda-meta").is_dir() if python(env) else bool(CONDA)
+
+
+def call(env: Path, *command: str, **variables: str) -> None:
+    status = subprocess.call(command, cwd=ROOT, env={**activated(env), **variables})
     if status:
         sys.exit(status)
 
 
-def create_environment() -> None:
-    conda = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
-    if conda:
-        call(conda, "env", "create", "--yes", "--prefix", str(VENV), "--file", "environment.yml")
+def lower_bounds() -> dict[str, str]:
+    """Read by pattern, because the Python that runs this file may be too old for tomllib."""
+    project = PROJECT.read_text(encoding="utf-8").partition("[project]")[2]
+    return dict(re.findall(r'"([\w-]+)>=([\d.]+)', project))
+
+
+def constraints(env: Path) -> list[str]:
+    if env == OLDEST:
+        return [f"{name}=={version}" for name, version in lower_bounds().items()]
+    text = RECORDED.read_text(encoding="utf-8") if RECORDED.exists() else ""
+    recorded = dict(re.findall(r"^([\w.-]+)==([^+\s]+)", text, re.MULTILINE))
+    if uses_conda(env):
+        recorded.pop("torch", None)  # pip must never swap conda's CPU build for its own
+    # With `<=`, pip takes the recorded version, or the nearest older one that the platform has.
+    return [f"{name}<={version}" for name, version in recorded.items()]
+
+
+def call_constrained(env: Path, *command: str) -> None:
+    """The constraints go by a variable, so that they also reach the pip that conda starts."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "constraints.txt")
+        path.write_text("\n".join(constraints(env)), encoding="utf-8")
+        call(env, *command, PIP_CONSTRAINT=path.as_uri())
+
+
+def install(env: Path, *arguments: str) -> None:
+    call_constrained(env, python(env), "-m", "pip", "install", "--quiet", *arguments)
+
+
+def create(env: Path) -> None:
+    options = ("--yes", "--prefix", str(env))
+    if env == OLDEST:
+        bounds = lower_bounds()
+        packages = ("python=3.11", "pip", "numpy={numpy}", "pytorch-cpu={torch}")
+        options += ("--override-channels", "--channel", "conda-forge")
+        call(env, CONDA, "create", *options, *(name.format(**bounds) for name in packages))
+    elif CONDA:
+        call_constrained(env, CONDA, "env", "create", *options, "--file", "environment.yml")
     elif (3, 11) <= sys.version_info[:2] <= (3, 13):
-        call(sys.executable, "-m", "venv", str(VENV))
+        call(env, sys.executable, "-m", "venv", str(env))
     else:
         sys.exit("This needs Python 3.11 to 3.13, or else micromamba, mamba or conda.")
 
 
-def ensure_environment() -> None:
-    declared = hashlib.sha256((ROOT / "pyproject.toml").read_bytes()).hexdigest()
-    if STAMP.exists() and STAMP.read_text() == declared:
+def preload_cpp_library(env: Path) -> None:
+    """Make Python load conda's libstdc++ as it starts.
+
+    A process keeps the first copy that it loads. TensorFlow's wheel finds the system's, which can
+    be too old for conda's packages.
+    """
+    if (env / "lib/libstdc++.so.6").exists():
+        line = "import ctypes, sys; ctypes.CDLL(sys.base_prefix + '/lib/libstdc++.so.6')\n"
+        for packages in env.glob("lib/python3.*/site-packages"):
+            (packages / "conda-libstdcxx.pth").write_text(line, encoding="utf-8")
+
+
+def ensure(env: Path) -> None:
+    # The recorded versions are left out, because every `make study` rewrites them.
+    recipe = hashlib.sha256(PROJECT.read_bytes() + Path(__file__).read_bytes()).hexdigest()
+    if (stamp := env / STAMP).exists() and stamp.read_text() == recipe:
         return
-    if not python():
-        create_environment()
-    call(python(), "-m", "pip", "install", "--quiet", "--editable", ".[dev]")
+    if not python(env):
+        create(env)
+    preload_cpp_library(env)
+    install(env, "--editable", ".[dev]")
     if sys.platform == "darwin":
-        call(python(), "-m", "pip", "install", "--quiet", "--no-deps", "spektral==1.3.*")
-    STAMP.write_text(declared)
+        install(env, "--no-deps", "spektral==1.3.*")
+    stamp.write_text(recipe)
+
+
+def main(task: str = "", *arguments: str) -> None:
+    if task not in TASKS:
+        sys.exit(__doc__)
+    env = OLDEST if task == "oldest" else VENV
+    if task == "gpu" and sys.platform != "linux":
+        sys.exit("TensorFlow's GPU libraries are for Linux. On Windows, run this inside WSL2.")
+    if task in ("gpu", "oldest") and not uses_conda(env):
+        sys.exit(
+            "This needs PyTorch's CPU build from conda. Install micromamba, mamba or conda, "
+            f"delete {env.name} if it exists, and try again. See docs/installing.md."
+        )
+    ensure(env)
+    if task == "gpu":
+        install(env, "--editable", ".[dev,gpu]")
+    for module in TASKS[task]:
+        call(env, python(env), "-m", *module.split(), *arguments)
 
 
 if __name__ == "__main__":
-    task, *arguments = sys.argv[1:] or [""]
-    if task not in TASKS:
-        sys.exit(__doc__)
-    ensure_environment()
-    for module in TASKS[task]:
-        call(python(), "-m", *module.split(), *arguments)
+    main(*sys.argv[1:])

@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from unittest import mock
 
 import pytest
-from huggingface_hub import constants, file_download, hf_api
+from huggingface_hub import _snapshot_download, constants, file_download, hf_api
 from huggingface_hub.utils import _http
 
 import tcm_lib as tcm
@@ -43,7 +43,8 @@ class Handler(BaseHTTPRequestHandler):
         name, body = self.path.split("/", 5)[-1].lstrip("/"), BODY
         if self.path.startswith("/api/"):
             files = [{"rfilename": file} for file in self.server.files]
-            name, body = LISTING, json.dumps({"id": "toy", "siblings": files}).encode()
+            about = {"id": "toy", "private": False, "downloads": 0, "likes": 0, "tags": []}
+            name, body = LISTING, json.dumps(about | {"siblings": files}).encode()
         self.server.asked[name] += 1
         fault = (self.server.faults.get(name) or [None]).pop(0)
         if fault == "silence":
@@ -80,14 +81,16 @@ def server(tmp_path, monkeypatch):
     monkeypatch.setattr(download, "FIRST_PAUSE", 0)
     monkeypatch.setattr(download, "SILENCE_SECONDS", 0.3)
     monkeypatch.setattr(encoder, "CONNECT_SECONDS", 0.3)
-    # The hub's client reads its variables once, when it is imported.
-    template = server.url + "/{repo_id}/resolve/{revision}/{filename}"
-    monkeypatch.setattr(constants, "ENDPOINT", server.url)
-    for module in (constants, file_download):
-        monkeypatch.setattr(module, "HUGGINGFACE_CO_URL_TEMPLATE", template, raising=False)
-    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
-    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
-    monkeypatch.setattr(constants, "HF_HUB_DOWNLOAD_TIMEOUT", 0.3)
+    settings = {  # the hub's client reads its variables once, when it is imported
+        "ENDPOINT": server.url,
+        "HUGGINGFACE_CO_URL_TEMPLATE": server.url + "/{repo_id}/resolve/{revision}/{filename}",
+        "HF_HUB_CACHE": str(tmp_path / "hub"),
+        "HF_HUB_OFFLINE": False,
+        "HF_HUB_DOWNLOAD_TIMEOUT": 0.3,
+    }
+    for module in (constants, file_download, _snapshot_download):  # older releases copy them
+        for name, value in settings.items():
+            monkeypatch.setattr(module, name, value, raising=False)
     monkeypatch.setattr(hf_api.api, "endpoint", server.url)
     for module in (file_download, _http):
         monkeypatch.setattr(module, "time", mock.Mock())  # no pauses between its own attempts
