@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from filelock import FileLock
 
-from tcm_lib.core.device import chosen_device
+from tcm_lib.core.device import device_key
 from tcm_lib.core.files import cache_folder, replacing
 from tcm_lib.core.fingerprint import Untracked, environment, fingerprint
 
@@ -21,7 +21,8 @@ DIGEST_BYTES = 32
 def cached(function: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Result:
     """Call a module-level function of this package, or return what the same call gave before.
 
-    A call that involves outside code is never cached, because its edits would go unnoticed.
+    A call that involves outside code is never cached, because its edits would go unnoticed. Nor
+    is one that can reach a part of the package that has been replaced.
     """
     call = partial(function, *args, **kwargs)
     return cached_under(key_of(call), call)
@@ -44,7 +45,7 @@ def cached_under(key: str | None, call: Callable[[], Result]) -> Result:
 def key_of(call: partial) -> str | None:
     arguments = [call.args, sorted(call.keywords.items())]
     try:
-        return fingerprint([call.func, *arguments, environment(), chosen_device()])
+        return fingerprint([call.func, *arguments, environment(), device_key(call)])
     except Untracked:
         return None
 

@@ -2,19 +2,22 @@
 
 import ast
 import hashlib
-import inspect
 import json
 import os
+import sys
 import time
-from functools import cache, partial
+from collections.abc import Iterable
+from functools import cache, partial, reduce
 from importlib.metadata import distributions
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from tcm_lib.core import LOADED_AT
+from tcm_lib.core.patches import replaced_names
 from tcm_lib.core.privacy import private_names
 from tcm_lib.core.tables import TABLES
 
@@ -41,6 +44,7 @@ PRESENTATION = {
     "tcm_lib.core.files",
     "tcm_lib.core.folders",
     "tcm_lib.core.framework",
+    "tcm_lib.core.patches",
     "tcm_lib.core.progress",
     "tcm_lib.data.download",
     "tcm_lib.recommenders.advice",
@@ -48,7 +52,7 @@ PRESENTATION = {
 
 
 class Untracked(Exception):
-    """The value holds outside code, or code edited since it was loaded: no key can stand for it."""
+    """The value holds outside code, or code changed since it was loaded: no key stands for it."""
 
 
 def fingerprint(value: Any) -> str:
@@ -90,20 +94,27 @@ def _describe(value: Any) -> Any:
         return [_file_digest(file) for file in files if file.is_file()]
     if isinstance(value, partial):
         return [value.func, value.args, value.keywords]
-    if inspect.isfunction(value) or inspect.isclass(value):
-        if not value.__module__.startswith("tcm_lib.") or "<" in value.__qualname__:
+    if type(value) is FunctionType or isinstance(value, type):
+        if not _is_ours(value):
             raise Untracked(value.__qualname__)
         return [value.__qualname__, code_digest(value.__module__)]
-    if hasattr(value, "tocsr"):
+    if hasattr(type(value), "tocsr"):
         matrix = value.tocsr()
         return [matrix.shape, matrix.data, matrix.indices, matrix.indptr]
-    if value is pd.NA or value is pd.NaT or hasattr(value, "isoformat"):
+    if value is pd.NA or value is pd.NaT or hasattr(type(value), "isoformat"):
         return repr(value)
-    if hasattr(value, "identity"):
+    if hasattr(type(value), "identity"):
         return [type(value), value.identity()]
     if hasattr(value, "__dict__"):
         return [type(value), vars(value)]
     raise Untracked(type(value).__name__)
+
+
+def _is_ours(code: Any) -> bool:
+    """Its name is no proof, because `functools.wraps` gives that name to a wrapper."""
+    module = sys.modules.get(code.__module__)
+    named = reduce(lambda at, name: getattr(at, name, None), code.__qualname__.split("."), module)
+    return named is code and code.__module__.startswith("tcm_lib.")
 
 
 def _file_digest(path: Path) -> str:
@@ -113,14 +124,24 @@ def _file_digest(path: Path) -> str:
 
 def code_digest(module: str) -> str:
     """Digest of a module, the package modules it imports in turn, and the tables they name."""
-    digest, files = _closure(module)
-    if any(LOADED_AT < file.stat().st_mtime <= time.time() for file in files):
+    digest, modules, files = _closure(module)
+    if replaced_names(modules) or _edited(files):
         raise Untracked(module)
     return digest
 
 
+def changed_code() -> list[str]:
+    """The names replaced and files edited since this process began. Workers would differ there."""
+    modules = {name for name in list(sys.modules) if name.startswith("tcm_lib.")} - PRESENTATION
+    return replaced_names(modules) or _edited([*PACKAGE.rglob("*.py"), *TABLES.iterdir()])
+
+
+def _edited(files: Iterable[Path]) -> list[str]:
+    return [file.name for file in files if LOADED_AT < file.stat().st_mtime <= time.time()]
+
+
 @cache
-def _closure(module: str) -> tuple[str, list[Path]]:
+def _closure(module: str) -> tuple[str, list[str], list[Path]]:
     digests, files, waiting = {}, [], [module]
     while waiting:
         name = waiting.pop()
@@ -128,7 +149,7 @@ def _closure(module: str) -> tuple[str, list[Path]]:
             digests[name], imported, tables = _inspect(path)
             waiting += imported
             files += [path, *tables]
-    return fingerprint(sorted(digests.items())), files
+    return fingerprint(sorted(digests.items())), list(digests), files
 
 
 def _source_file(module: str) -> Path | None:

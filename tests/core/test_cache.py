@@ -11,6 +11,7 @@ import pytest
 
 import tcm_lib as tcm
 from tcm_lib.core import cache
+from tcm_lib.core.device import NETWORKS, placed
 from tcm_lib.core.files import replacing
 from tcm_lib.core.fingerprint import PACKAGE, fingerprint
 from tcm_lib.core.privacy import Unlisted
@@ -46,7 +47,7 @@ def test_a_damaged_entry_is_rebuilt(tmp_path, damage):
     assert first != seconds_of_fit() == seconds_of_fit()
 
 
-def test_the_key_follows_data_settings_seed_and_device(monkeypatch):
+def test_the_key_follows_data_settings_seed_and_device():
     ridge = tcm.recommender("ridge")
     calls = [
         (ridge, CASES),
@@ -60,8 +61,10 @@ def test_the_key_follows_data_settings_seed_and_device(monkeypatch):
     ]
     keys = {cache.key_of(partial(fit, *call)) for call in calls}
     assert cache.key_of(partial(fit, ridge.changed(), CASES.copy())) in keys
-    monkeypatch.setenv("TCM_DEVICE", "cpu")
-    assert len(keys | {cache.key_of(partial(fit, ridge, CASES))}) == len(calls) + 1
+    assert len(keys) == len(calls)
+    network = partial(fit, tcm.recommender("smgcn"), CASES)
+    on_cpu, on_gpu = (cache.key_of(placed(network, {NETWORKS: each})) for each in ("cpu", "gpu"))
+    assert on_cpu != on_gpu
 
 
 def test_arrays_and_folders_count_by_content(tmp_path):
