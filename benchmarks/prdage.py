@@ -11,7 +11,8 @@ import warnings
 import numpy as np
 
 import tcm_lib as tcm
-from tcm_lib.core.framework import DEVICE, keras
+from tcm_lib.core.device import found_device
+from tcm_lib.core.framework import keras
 from tcm_lib.core.training import shared_network
 from tcm_lib.evaluation.ranking import top_columns
 from tcm_lib.recommenders.neural import carve_validation
@@ -69,7 +70,7 @@ for score, seconds in plain_keras(warm.state["weights"][0], warm.symptoms, warm.
 plain_epoch = np.median(np.diff([seconds for _, seconds in plain]))
 
 _, _, our_epoch = our_fit(RECIPES["paper"].changed(epochs=1))
-print(f"\nDevice: {DEVICE}. An epoch at the paper's settings (ours includes compiling):")
+print(f"\nDevice: {found_device()}. An epoch at the paper's settings (ours includes compiling):")
 ratio = plain_epoch / our_epoch
 print(f"plain {plain_epoch:.1f} s, ours {our_epoch:.1f} s, {ratio:.1f} times as fast")
 

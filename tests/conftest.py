@@ -1,6 +1,10 @@
 import os
+import sys
+from pathlib import Path
 
 import pytest
+
+from tcm_lib.core import device
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -9,6 +13,28 @@ def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TCM_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture(autouse=True)
+def own_device():
+    """One test's Study does not choose the next test's device."""
+    device.use_device(device.default_device())
+
+
+@pytest.fixture
+def pretend_gpus(tmp_path):
+    """The environment for a new process in which TensorFlow reports GPUs of these names."""
+    folder = tmp_path / "driver"
+    folder.mkdir()
+    (folder / ("nvidia-smi.exe" if sys.platform == "win32" else "nvidia-smi")).touch(0o755)
+    return lambda *names: (
+        os.environ
+        | {
+            "PATH": f"{folder}{os.pathsep}{os.environ['PATH']}",
+            "PYTHONPATH": str(Path(__file__).with_name("pretend_gpus")),
+            "PRETEND_GPUS": ",".join(names),
+        }
+    )
 
 
 def pytest_runtest_setup(item):

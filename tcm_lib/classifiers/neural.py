@@ -10,6 +10,7 @@ from scipy.special import expit, softmax
 
 from tcm_lib.classifiers.base import Classifier
 from tcm_lib.core.batches import by_length, capped_size, shortest_first, trimmed
+from tcm_lib.core.device import NETWORKS
 from tcm_lib.core.errors import InputError
 from tcm_lib.core.model import State
 from tcm_lib.core.recipe import Recipe
@@ -27,6 +28,7 @@ PREDICTED_AT_ONCE = 256
 
 class NeuralClassifier(Classifier):
     extractor: ClassVar[str]
+    device_work: ClassVar = (NETWORKS,)
 
     encoder: Literal["single", "detached"] = "detached"
     # Pretrained vectors by herb, or a word2vec file. A saved model holds the tuned ones instead.

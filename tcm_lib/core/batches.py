@@ -1,5 +1,7 @@
 """Which rows go together in a batch."""
 
+import os
+
 import numpy as np
 
 POOL = 16  # batches sorted together: more pads less, fewer keeps batches closer to random
@@ -34,4 +36,19 @@ def capped_size(size: int, count: int) -> int:
 
 def trimmed(padded: np.ndarray) -> np.ndarray:
     """Right-padded rows without the columns that hold only padding."""
-    return padded[:, : max(1, np.count_nonzero(padded.any(axis=0)))]
+    width = max(1, np.count_nonzero(padded.any(axis=0)))
+    spare = compiled_size(width) - width
+    return np.pad(padded[:, :width], [(0, 0), (0, spare)]) if spare else padded[:, :width]
+
+
+def filled(rows: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Rows repeated up to `compiled_size`, and weights that leave the mean loss as it was."""
+    size = compiled_size(len(rows))
+    return np.resize(rows, size), np.pad(weights * (size / len(rows)), (0, size - len(rows)))
+
+
+def compiled_size(size: int) -> int:
+    """JAX compiles anew for each shape, so there a size that varies is rounded up."""
+    if os.environ.get("KERAS_BACKEND") != "jax":
+        return size
+    return max(8, 1 << (int(size) - 1).bit_length())

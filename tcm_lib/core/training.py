@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from tcm_lib.core.device import NETWORKS, found_device, note_use
 from tcm_lib.core.errors import InputError
-from tcm_lib.core.framework import check_device, keras
+from tcm_lib.core.framework import keras
 from tcm_lib.core.progress import progress
 from tcm_lib.core.recipe import Recipe
 from tcm_lib.core.steps import Adam, prediction_step, training_step
@@ -29,6 +30,7 @@ class Network:
     """
 
     def __init__(self, build: Callable[..., keras.Model], **architecture: Any) -> None:
+        found_device()  # the first weight binds Keras to its device
         self._build = lambda: build(**architecture)
         with _seeded(0):
             self.model = self._build()
@@ -71,7 +73,7 @@ class Network:
         `batches` gives one epoch. `loss` is a module-level function from targets and outputs to a
         value per row. With `validate`, the epoch whose first score is highest is the one kept.
         """
-        check_device()  # the choice may have changed since Keras loaded
+        note_use({NETWORKS: found_device()})  # the setting may have changed since the build
         self._restart_optimizer(loss, recipe)
         rng = np.random.default_rng(seed)
         history: History = []

@@ -1,12 +1,13 @@
 """The small BERT that TCM2Vec compares with: a transformer that fills in masked herbs."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 from pydantic import Field, PositiveInt
 
-from tcm_lib.core.batches import by_length, capped_size, shortest_first, trimmed
+from tcm_lib.core.batches import by_length, capped_size, filled, shortest_first, trimmed
+from tcm_lib.core.device import NETWORKS
 from tcm_lib.core.errors import InputError
 from tcm_lib.core.model import State
 from tcm_lib.core.recipe import Recipe
@@ -21,6 +22,8 @@ GUESSED_AT_ONCE = 256
 
 class BERT(Pretrained):
     """Devlin et al. (2019), on one formula at a time. The exported vectors are its token table."""
+
+    device_work: ClassVar = (NETWORKS,)
 
     layers: PositiveInt = 3
     heads: PositiveInt = 5
@@ -77,4 +80,5 @@ def mask(formulas: np.ndarray, herbs: int, share: float, rng: np.random.Generato
     altered, targets = formulas.copy(), formulas.ravel()[chosen]
     fate, others = rng.random(len(chosen)), rng.integers(1, herbs + 1, len(chosen))
     altered.flat[chosen] = np.select([fate < 0.8, fate < 0.9], [herbs + 1, others], targets)
-    return (altered, chosen), targets - 1, np.ones(len(chosen), np.float32)
+    rows, weights = filled(np.arange(len(chosen)), np.ones(len(chosen), np.float32))
+    return (altered, chosen[rows]), targets[rows] - 1, weights

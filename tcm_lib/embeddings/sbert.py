@@ -1,5 +1,6 @@
 """Sentence-BERT symptom vectors, fine-tuned so that synonyms lie together."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,10 @@ from transformers.utils import logging
 
 from tcm_lib.core.batches import shuffled
 from tcm_lib.core.cache import cached
-from tcm_lib.core.device import chosen_device
+from tcm_lib.core.device import ENCODER, chosen_device, found_device, note_use
 from tcm_lib.core.errors import InputError
 from tcm_lib.core.progress import progress
+from tcm_lib.core.torch_device import torch_device
 from tcm_lib.data.encoder import encoder_folder, encoder_identity
 from tcm_lib.embeddings.synonyms import Group, synonym_groups
 
@@ -33,9 +35,12 @@ def load_encoder(encoder: str) -> SentenceTransformer:
     logging.disable_progress_bar()
     logging.set_verbosity_error()
     folder = encoder_folder(encoder)
-    device = "cpu" if chosen_device() == "cpu" else None
+    device = found_device(ENCODER)
+    note_use({ENCODER: device})
+    if device == "cpu" and chosen_device() == "gpu":
+        warnings.warn("PyTorch finds no GPU, so the text encoder runs on the CPU.", stacklevel=1)
     try:
-        return SentenceTransformer(str(folder), device=device, local_files_only=True)
+        return SentenceTransformer(str(folder), device=str(torch_device()), local_files_only=True)
     except Exception as error:  # its loaders raise many kinds
         cause = str(error).splitlines()[0][:120]
         raise InputError(f"The text encoder in {folder} cannot be opened: {cause}") from None

@@ -10,6 +10,7 @@ from scipy import special
 
 from tcm_lib.core.batches import by_length, shortest_first, shuffled, trimmed
 from tcm_lib.core.cache import cached
+from tcm_lib.core.device import ENCODER, NETWORKS
 from tcm_lib.core.recipe import Recipe
 from tcm_lib.data.encoder import DEFAULT_ENCODER, encoder_identity
 from tcm_lib.embeddings.fusion import PropertySource, fused_vectors, projected, standardised
@@ -58,6 +59,10 @@ class PRDAGE(NeuralRecommender):
         if isinstance(recipe, str) and recipe not in RECIPES:
             raise ValueError(f"The named recipes are {' and '.join(RECIPES)}.")
         return RECIPES[recipe] if isinstance(recipe, str) else recipe
+
+    @property
+    def device_work(self) -> tuple[str, ...]:
+        return (NETWORKS, ENCODER) if self.embeddings and self.encoder != NGRAMS else (NETWORKS,)
 
     def identity(self) -> Any:
         return [super().identity(), self.encoder == NGRAMS or encoder_identity(self.encoder)]

@@ -6,6 +6,7 @@ from math import ceil
 import numpy as np
 import pandas as pd
 
+from tcm_lib.core.batches import filled
 from tcm_lib.core.vocabulary import Vocabulary
 from tcm_lib.recommenders.merging import merge_rows
 from tcm_lib.recommenders.neural import NeuralRecommender
@@ -32,7 +33,8 @@ class SetBatches:
         """Positions in `symptom_sets`, their targets, and weights whose mean is 1."""
         for batch in np.array_split(rng.permutation(self._set_of_case), self._count):
             rows, counts = np.unique(batch, return_counts=True)
-            yield rows, self._targets[rows].toarray(), (counts / counts.mean()).astype(np.float32)
+            rows, weights = filled(rows, (counts / counts.mean()).astype(np.float32))
+            yield rows, self._targets[rows].toarray(), weights
 
 
 class SetRecommender(NeuralRecommender):

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import yaml
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import Field, PositiveInt, field_validator, model_validator
 
+from tcm_lib.core.device import default_device
 from tcm_lib.core.errors import InputError, unknown
 from tcm_lib.core.model import Settings
 from tcm_lib.study import project
@@ -31,7 +32,7 @@ class Params(Settings):
     corpus: Literal["starter", "public"] = "starter"
     seeds: PositiveInt = 3
     folds: int = Field(default=10, ge=2)
-    device: Literal["auto", "cpu", "gpu"] = "auto"
+    device: Literal["auto", "cpu", "gpu"] = Field(default_factory=default_device)
     workers: PositiveInt | Address = 1
     practice_cases: int = Field(default=1500, ge=200, le=1_000_000)
     dictionaries: list[str] = []
@@ -43,6 +44,11 @@ class Params(Settings):
     recommender_sweep: Grids = {}
     classifier_sweep: Grids = {}
     sweep_file: str = ""
+
+    @field_validator("device", mode="before")
+    @classmethod
+    def _none_is_the_default(cls, device: Any) -> Any:
+        return default_device() if device is None else device
 
     @model_validator(mode="after")
     def _check_models(self) -> Self:

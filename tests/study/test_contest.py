@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 import tcm_lib as tcm
@@ -5,6 +6,7 @@ from tcm_lib.data.starter import practice_cases
 from tcm_lib.study.comparison import Experiment, compare_all
 from tcm_lib.study.experiments.contest import (
     contestants,
+    fair_time,
     log_ratio,
     paired_tests,
     pooled,
@@ -23,6 +25,11 @@ def test_pooling_two_parts_scores_like_the_whole(parts):
     both = pooled([parts["first"], parts["rest"]])
     assert both.scores().equals(parts["all"].scores())
     assert not set(both.groups[:20]) & set(both.groups[20:])
+
+
+def test_times_are_by_the_clock_once_any_fit_used_a_gpu():
+    assert fair_time(pd.DataFrame({"device": ["cpu", "cpu"]}))[0] == "cpu_seconds"
+    assert fair_time(pd.DataFrame({"device": ["cpu", "gpu"]}))[0] == "seconds"
 
 
 def test_the_correction_spans_every_test_set(parts):

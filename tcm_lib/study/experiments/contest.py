@@ -97,6 +97,16 @@ def log_ratio(first: ArrayLike, second: ArrayLike) -> Difference:
     return Difference(effect, float(low), float(high), float(test.pvalue))
 
 
+def fair_time(costs: pd.DataFrame) -> tuple[str, str]:
+    """The column of `costs` by which to compare these fits' times, and its heading.
+
+    Processor time is the steadier, but it leaves out what a GPU does.
+    """
+    if (costs["device"] == "cpu").all():
+        return "cpu_seconds", "processor seconds"
+    return "seconds", "wall-clock seconds"
+
+
 def shortened(model: Any) -> Any:
     """The model cut to its first steps, by which time it holds all the memory it will need."""
     if isinstance(model, NeuralRecommender):

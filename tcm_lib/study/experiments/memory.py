@@ -2,29 +2,46 @@
 
 import os
 from concurrent.futures import wait
-from typing import Any
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import pandas as pd
 import psutil
-from joblib.externals.loky import ProcessPoolExecutor
+
+from tcm_lib.core.device import NETWORKS
+from tcm_lib.core.fresh_process import fresh_process
 
 POLL_SECONDS = 0.01
 
 
-def peak_memory(model: Any, train: pd.DataFrame) -> float:
-    """The most main memory, in MB, that a new process holds while it fits the model.
+class Peaks(NamedTuple):
+    main_mb: float  # with Python and the libraries that the model loads
+    gpu_mb: float | None  # of a network's tensors, if it ran on a GPU
 
-    It counts Python and the libraries that the model loads. A GPU's own memory is not counted.
-    """
-    with ProcessPoolExecutor(1, env={"TCM_QUIET": "1"}) as pool:
+
+def memory_peaks(model: Any, train: pd.DataFrame) -> Peaks:
+    """The most memory that a new process holds while it fits the model."""
+    with fresh_process(TCM_QUIET="1") as pool:
         process = psutil.Process(pool.submit(os.getpid).result())
         fitting, peak = pool.submit(_fit, model, train), 0
         # The system's own record of the peak would include the parent's, from before the spawn.
-        while wait([fitting], POLL_SECONDS).not_done:
+        with suppress(psutil.NoSuchProcess):  # loky retires a process that has grown much
+            while wait([fitting], POLL_SECONDS).not_done:
+                peak = max(peak, process.memory_info().rss)
             peak = max(peak, process.memory_info().rss)
-        fitting.result()
-        return max(peak, process.memory_info().rss) / 1e6
+        on_gpu = fitting.result()
+    return Peaks(peak / 1e6, None if on_gpu is None else on_gpu / 1e6)
 
 
-def _fit(model: Any, train: pd.DataFrame) -> None:
+def peak_memory(model: Any, train: pd.DataFrame) -> float:
+    """The peak of main memory alone, in MB."""
+    return memory_peaks(model, train).main_mb
+
+
+def _fit(model: Any, train: pd.DataFrame) -> int | None:
     model.fit(train)
+    if NETWORKS not in getattr(model, "device_work", ()):
+        return None
+    from tcm_lib.core.framework import peak_gpu_bytes
+
+    return peak_gpu_bytes()

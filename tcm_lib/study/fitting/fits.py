@@ -8,14 +8,15 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from tcm_lib.core.cache import cached
+from tcm_lib.core.device import NETWORKS, found_device
 from tcm_lib.core.errors import InputError
 from tcm_lib.core.model import Model
 from tcm_lib.evaluation.ranking import Evaluation, evaluate
 
 
 class Cost(NamedTuple):
-    seconds: float
-    cpu_seconds: float
+    seconds: float  # by the clock
+    cpu_seconds: float  # which leaves out a GPU's work
     parameters: int | None
     device: str
 
@@ -41,10 +42,11 @@ def fit(model: Any, train: pd.DataFrame, **options: Any) -> Fit:
     """Fit a copy of the model, and time it."""
     model = copy.deepcopy(model)
     device = str(getattr(model, "device", "cpu"))
-    if isinstance(model, Model) and hasattr(model, "recipe"):  # loading Keras is not the fit's cost
-        from tcm_lib.core.framework import DEVICE
+    if NETWORKS in getattr(model, "device_work", ()):
+        from tcm_lib.core.framework import ops
 
-        device = DEVICE
+        device = "cpu" if found_device() == "cpu" else "gpu"
+        ops.zeros(1)  # loading Keras and starting its device are not the fit's cost
     start, cpu_start = time.perf_counter(), time.process_time()
     model.fit(train.copy(), **options)
     seconds, cpu_seconds = time.perf_counter() - start, time.process_time() - cpu_start

@@ -2,18 +2,24 @@
 
 import json
 import platform
+from collections.abc import Iterable
 from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
+from IPython.display import Markdown, display
 from joblib import cpu_count
 
+from tcm_lib.core.device import NETWORKS, used_devices
 from tcm_lib.core.fingerprint import fingerprint
 from tcm_lib.core.tables import TABLES
 from tcm_lib.data.sources import registry
 from tcm_lib.study.params import Params
 
 RECORD, VERSIONS = "run.json", "versions.txt"
+USE_TAG = "tcm devices"  # marks the output from which a run learns of a notebook's devices
+
+Use = dict[str, list[str]]  # the devices, by kind of work
 
 
 def versions() -> dict[str, str]:
@@ -22,26 +28,45 @@ def versions() -> dict[str, str]:
     return dict(sorted(found.items()))
 
 
+def show_devices() -> None:
+    """End a notebook by saying where its results were computed, for its reader and the record."""
+    use = used_devices()
+    display(Markdown(f"Device: {_described([use])}."), metadata={USE_TAG: use})
+
+
 def write_record(
     folder: Path, params: Params, device: str, seconds: dict[str, float]
 ) -> dict[str, Any]:
-    """Notebooks that this run left out keep their earlier entries, with the values they had."""
+    """Notebooks that this run left out keep their earlier entries, with the values they had.
+
+    `device` is this machine's. It stands in for a notebook that does not `show_devices`.
+    """
     path, parameters = folder / RECORD, params.model_dump()
     notebooks: dict[str, Any] = {}
+    sweeping = params.recommender_sweep or params.classifier_sweep
+    sweep = used_devices() if sweeping else {}  # it is the only work of the run's own process
     if path.exists():
         earlier = json.loads(path.read_bytes())
+        sweep = sweep or earlier.get("sweep devices", {})
         for name, entry in earlier["notebooks"].items():
+            entry.setdefault("devices", {NETWORKS: [earlier["device"]]})
             used = earlier["parameters"] | entry.pop("earlier parameters", {})
             differing = {key: value for key, value in used.items() if parameters.get(key) != value}
             notebooks[name] = entry | ({"earlier parameters": differing} if differing else {})
-    notebooks |= {name: {"seconds": taken} for name, taken in seconds.items()}
+    for name, taken in seconds.items():
+        use = _shown_devices(folder.with_name("notebooks") / f"{name}.ipynb")
+        notebooks[name] = {
+            "seconds": taken,
+            "devices": {NETWORKS: [device]} if use is None else use,
+        }
     record = {
         "parameters": parameters,
         "seeds": list(range(params.seeds)),
-        "device": device,
+        "device": _described([sweep, *(entry["devices"] for entry in notebooks.values())]),
         "machine": f"{platform.system()} {platform.machine()}, {cpu_count()} cores",
         "python": platform.python_version(),
         "notebooks": dict(sorted(notebooks.items())),
+        "sweep devices": sweep,
         "shipped tables": {table.name: fingerprint(table) for table in sorted(TABLES.iterdir())},
         "public files": _public_checksums() if params.corpus == "public" else {},
     }
@@ -49,6 +74,23 @@ def write_record(
     pins = (f"{name}=={version}\n" for name, version in versions().items() if name != "tcm-lib")
     (folder / VERSIONS).write_text("".join(pins), encoding="utf-8")
     return record
+
+
+def _shown_devices(executed: Path) -> Use | None:
+    cells = json.loads(executed.read_bytes())["cells"] if executed.exists() else []
+    notes = [output.get("metadata", {}) for cell in cells for output in cell.get("outputs", [])]
+    return next((note[USE_TAG] for note in reversed(notes) if USE_TAG in note), None)
+
+
+def _described(uses: Iterable[Use]) -> str:
+    """For example "cpu", or "networks on gpu (Tesla T4, TF32 off); text encoder on cpu"."""
+    joined: dict[str, set[str]] = {}
+    for use in uses:
+        for work, devices in use.items():
+            joined.setdefault(work, set()).update(devices)
+    if all(devices == {"cpu"} for devices in joined.values()):
+        return "cpu"
+    return "; ".join(f"{work} on {' and '.join(sorted(joined[work]))}" for work in sorted(joined))
 
 
 def _public_checksums() -> dict[str, str]:
