@@ -11,6 +11,7 @@ from tcm_lib.core.errors import InputError
 
 LISTS = (list, tuple, np.ndarray, set, frozenset)
 MAX_ROWS = 5_000_000  # a fit takes up to 3 GB a million
+INDEPENDENT = "independent"  # in a table's `attrs`: `group` holds all that is one patient's
 
 
 def name_lists(rows: Iterable[Any], what: str) -> list[list[str]]:
@@ -30,6 +31,13 @@ def name_lists(rows: Iterable[Any], what: str) -> list[list[str]]:
         sorted(map(str, row)) if isinstance(row, set | frozenset) else list(dict.fromkeys(row))
         for row in rows
     ]
+
+
+def independent(table: pd.DataFrame) -> pd.DataFrame:
+    """The table, marked so that it is not searched for repeat visits. Its parts keep the mark."""
+    marked = table.copy(deep=False)
+    marked.attrs = {**table.attrs, INDEPENDENT: True}
+    return marked
 
 
 def with_lists(table: pd.DataFrame, *columns: str) -> pd.DataFrame:

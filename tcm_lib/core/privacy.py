@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable
 from itertools import chain
 
 import pandas as pd
@@ -24,27 +23,24 @@ class Unlisted(str):
     __slots__ = ()
 
 
-def patients(table: pd.DataFrame) -> list[Hashable]:
-    """Who each row is about: its `group`, or else its own symptoms and herbs."""
-    sets = [map(frozenset, table[column]) for column in ("symptoms", "herbs") if column in table]
-    given = table["group"] if "group" in table else [None] * len(table)
-    return [
-        content if pd.isna(group) or not str(group).strip() else group
-        for group, content in zip(given, zip(*sets, strict=True), strict=True)
-    ]
+def unlisted_names(table: pd.DataFrame) -> set[str]:
+    """The names that the readers marked, less short codes."""
+    columns = [table[column] for column in ("symptoms", "herbs") if column in table]
+    if not all(isinstance(row, LISTS) for row in chain(*columns)):
+        return set()  # not from a reader
+    marked = {name for name in chain.from_iterable(chain(*columns)) if type(name) is Unlisted}
+    return {name for name in marked if not CODE.fullmatch(name)}
 
 
 def private_names(table: pd.DataFrame) -> set[str]:
     """Unlisted names that hold a long number or are seen in fewer than five patients."""
-    columns = [table[column] for column in ("symptoms", "herbs") if column in table]
-    if not all(isinstance(row, LISTS) for row in chain(*columns)):
-        return set()  # not from a reader
-    unlisted = {name for name in chain.from_iterable(chain(*columns)) if type(name) is Unlisted}
-    if not (unlisted := {name for name in unlisted if not CODE.fullmatch(name)}):
+    if not (unlisted := unlisted_names(table)):
         return set()
-    seen_in, people = defaultdict(set), patients(table)
-    for column in columns:
-        for patient, names in zip(people, column, strict=True):
+    from tcm_lib.core.grouping import Groups  # the readers start faster without SciPy
+
+    seen_in, patients = defaultdict(set), Groups(table, strict=True).patients.tolist()
+    for column in table.columns.intersection(["symptoms", "herbs"]):
+        for patient, names in zip(patients, table[column], strict=True):
             for name in unlisted.intersection(names):
                 seen_in[name].add(patient)
     return {n for n in unlisted if len(seen_in[n]) < MIN_PATIENTS or LONG_NUMBER.search(n)}
@@ -52,8 +48,12 @@ def private_names(table: pd.DataFrame) -> set[str]:
 
 def without_private_names(table: pd.DataFrame) -> pd.DataFrame:
     """The table less its `private_names`, and less the rows that this leaves without herbs."""
-    if not isinstance(table, pd.DataFrame) or not (private := private_names(table)):
+    if not isinstance(table, pd.DataFrame) or not unlisted_names(table):
         return table
+    from tcm_lib.core.grouping import with_patients
+
+    table = with_patients(table, strict=True)  # while rare names still show who is who
+    private = private_names(table)
     kept = {
         column: [[name for name in names if name not in private] for names in table[column]]
         for column in ("symptoms", "herbs")

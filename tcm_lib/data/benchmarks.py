@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from tcm_lib.core.columns import independent
 from tcm_lib.data.sources import fetch
 
 
@@ -45,4 +46,4 @@ def _decode(rows: tuple[str, ...], names: dict[int, str]) -> list[list[str]]:
 
 
 def _cases(symptoms: list[list[str]], herbs: list[list[str]]) -> pd.DataFrame:
-    return pd.DataFrame({"symptoms": symptoms, "herbs": herbs, "formula": ""})
+    return independent(pd.DataFrame({"symptoms": symptoms, "herbs": herbs, "formula": ""}))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from tcm_lib.core.columns import independent
 from tcm_lib.core.tables import read_table
 from tcm_lib.text.records import NO_PRESCRIPTION, Visit
 
@@ -71,7 +72,7 @@ def clean(visits: pd.DataFrame) -> Cleaned:
     kept = result.cases
     content = pd.DataFrame({name: kept[name].map(frozenset) for name in ("symptoms", "herbs")})
     result = without(result, "Duplicates", content.duplicated() | kept["text"].duplicated())
-    return result._replace(cases=result.cases.reset_index(drop=True))
+    return result._replace(cases=independent(result.cases.reset_index(drop=True)))
 
 
 def without(cleaned: Cleaned, step: str, unwanted: pd.Series) -> Cleaned:

@@ -6,6 +6,7 @@ Practice cases are synthetic. A score on them shows that the code runs, not that
 import numpy as np
 import pandas as pd
 
+from tcm_lib.core.columns import independent
 from tcm_lib.data.dictionaries import starter_rows
 
 SYMPTOM_KEPT = 0.65  # chance that a case shows each of its formula's symptoms
@@ -20,7 +21,7 @@ def formulas() -> pd.DataFrame:
     table = pd.DataFrame(starter_rows()).drop(columns="aliases")
     for column in ("herbs", "symptoms", "labels"):
         table[column] = [cell.split() for cell in table[column]]
-    return table
+    return independent(table)
 
 
 def practice_cases(n: int = 2000, seed: int = 0) -> pd.DataFrame:
@@ -39,7 +40,7 @@ def practice_cases(n: int = 2000, seed: int = 0) -> pd.DataFrame:
     cases = pd.DataFrame(
         {"symptoms": symptoms, "herbs": herbs, "formula": table.name.repeat(counts).to_numpy()}
     )
-    return cases.iloc[rng.permutation(n)].reset_index(drop=True)
+    return independent(cases.iloc[rng.permutation(n)].reset_index(drop=True))
 
 
 def _some_shuffled(names: list[str], count: int, rng: np.random.Generator) -> list[list[str]]:

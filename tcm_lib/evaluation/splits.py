@@ -1,36 +1,14 @@
-"""Splits that keep copies, and the visits of one patient, on one side."""
+"""Splits that keep copies, and the likely visits of one patient, on one side."""
 
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from tcm_lib.core.errors import InputError
+from tcm_lib.core.grouping import groups
 
 Split = tuple[pd.DataFrame, pd.DataFrame]
-
-
-def groups(table: pd.DataFrame) -> np.ndarray:
-    """A number per row, shared by rows that must stay together.
-
-    Rows are linked when they have the same `group` (the patient), or the same symptoms and herbs in
-    any order. Without a symptom column, the same herbs are enough.
-    """
-    sets = [map(frozenset, table[column]) for column in ("symptoms", "herbs") if column in table]
-    keys = [pd.Series(list(zip(*sets, strict=True)))]
-    if "group" in table:
-        keys.append(table["group"].mask(table["group"].astype(str).str.strip() == ""))
-    rows, firsts = [], []
-    for key in keys:
-        codes, _ = pd.factorize(key)
-        known = np.flatnonzero(codes >= 0)
-        rows.append(known)
-        firsts.append(known[np.unique(codes[known], return_index=True)[1]][codes[known]])
-    ends = np.concatenate(rows), np.concatenate(firsts)
-    links = sparse.coo_array((np.ones(len(ends[0]), bool), ends), shape=(len(table), len(table)))
-    return connected_components(links, directed=False)[1]
 
 
 def split(table: pd.DataFrame, held_out: float = 0.3, seed: int = 0) -> Split:

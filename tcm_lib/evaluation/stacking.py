@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from tcm_lib.evaluation.splits import groups
+from tcm_lib.core.grouping import groups
 
 FOLDS = 5
 FEWEST_GROUPS = 10  # with fewer, held-out rows would mislead more than they tell

@@ -10,8 +10,9 @@ from pydantic import NonNegativeFloat, NonNegativeInt, model_validator
 from scipy import sparse
 
 from tcm_lib.core.errors import InputError
+from tcm_lib.core.grouping import with_patients
 from tcm_lib.core.model import State
-from tcm_lib.core.privacy import MIN_PATIENTS, patients
+from tcm_lib.core.privacy import MIN_PATIENTS
 from tcm_lib.core.vocabulary import Vocabulary, unit_rows
 from tcm_lib.evaluation.stacking import inner_folds, logistic_weights, logit, shares, sigmoid
 from tcm_lib.recommenders.base import CHUNK, Recommender
@@ -49,6 +50,7 @@ class Blend(Recommender):
         return self
 
     def _learn(self, cases: pd.DataFrame) -> State:
+        cases = with_patients(cases)
         rng, texts = np.random.default_rng(self.seed), self._texts(cases)
         self.state["grams"] = _narrative_grams(cases, texts) if self.narrative else {}
         inputs, targets = self._inputs(cases, texts), self.herbs.matrix(cases["herbs"])
@@ -157,7 +159,7 @@ class Blend(Recommender):
 def _narrative_grams(cases: pd.DataFrame, texts: list[str]) -> dict[str, float]:
     if "text" not in cases or not any(isinstance(t, str) and grams(t) for t in cases["text"]):
         raise InputError("A narrative model needs a 'text' column of Chinese case records.")
-    if not (found := common_grams(texts, patients(cases))):
+    if not (found := common_grams(texts, cases["group"])):
         raise InputError(f"A narrative model needs words that {MIN_PATIENTS} patients share.")
     return found
 

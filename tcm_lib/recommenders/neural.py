@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 import pandas as pd
 
+from tcm_lib.core.device import NETWORKS
+from tcm_lib.core.grouping import groups, with_patients
 from tcm_lib.core.model import State
 from tcm_lib.core.recipe import Recipe
 from tcm_lib.evaluation.ranking import evaluate
-from tcm_lib.evaluation.splits import groups, split
+from tcm_lib.evaluation.splits import split
 from tcm_lib.recommenders.base import Recommender
 
 if TYPE_CHECKING:
@@ -28,6 +30,10 @@ class NeuralRecommender(Recommender):
     """A model supplies `_prepare`, `_network`, `_initialise` and `_predict`."""
 
     recipe: Recipe = Recipe()
+
+    @property
+    def device_work(self) -> tuple[str, ...]:
+        return (NETWORKS,)
 
     def _prepare(self, cases: pd.DataFrame) -> tuple["Batches", "Loss"]:
         """Put what the network needs in `state`, and return its batches and loss."""
@@ -60,8 +66,10 @@ class NeuralRecommender(Recommender):
         )
 
     def _learn(self, cases: pd.DataFrame) -> State:
-        usable = cases[cases["herbs"].map(bool) & cases["symptoms"].map(bool)]
-        if not self.recipe.patience or usable.empty or not groups(usable).any():
+        if not self.recipe.patience:
+            return self._train(cases, self.recipe)
+        usable = with_patients(cases)[cases["herbs"].map(bool) & cases["symptoms"].map(bool)]
+        if not groups(usable).any():
             return self._train(cases, self.recipe)
         probe = self.changed().fit(*carve_validation(usable))
         epochs = int(probe.history[STOP_ON].argmax()) + 1

@@ -10,8 +10,8 @@ import pandas as pd
 
 from tcm_lib.core.columns import with_lists
 from tcm_lib.core.errors import InputError
+from tcm_lib.core.grouping import groups
 from tcm_lib.evaluation.ranking import DEPTH, HEADLINE, Evaluation, headline
-from tcm_lib.evaluation.splits import groups
 from tcm_lib.study.fitting.fits import Cost, fit_and_score, seeded
 from tcm_lib.study.fitting.jobs import run_jobs
 from tcm_lib.study.models import Models, labelled_recommenders

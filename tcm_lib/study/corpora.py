@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from tcm_lib.core.cache import cached
+from tcm_lib.core.grouping import groups
 from tcm_lib.data import benchmarks, starter
 from tcm_lib.data.case_sets import dataset_a, dataset_b
-from tcm_lib.evaluation.splits import groups, split
+from tcm_lib.evaluation.splits import split
 from tcm_lib.study.params import Params
 
 TEST_SHARE = 0.3  # as in the PRDAGE paper

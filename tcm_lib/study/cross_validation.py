@@ -10,9 +10,10 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from tcm_lib.core.columns import with_lists
+from tcm_lib.core.grouping import groups, with_patients
 from tcm_lib.evaluation.classification import METRICS, Labelling, ratio, score_labels
 from tcm_lib.evaluation.overlap import NEAR_COPY, jaccard_blocks
-from tcm_lib.evaluation.splits import fold_numbers, groups
+from tcm_lib.evaluation.splits import fold_numbers
 from tcm_lib.study.fitting.classifier_fits import fit_and_predict
 from tcm_lib.study.fitting.fits import seeded
 from tcm_lib.study.fitting.jobs import run_jobs
@@ -54,13 +55,14 @@ def cross_validate(
     workers: int | str = 1,
     near_copies: bool = False,
 ) -> CrossValidation:
-    """Hold out each fold in turn. Formulas with the same herbs, or the same `group`, share a fold.
+    """Hold out each fold in turn. The same herbs, and one patient's likely visits, share a fold.
 
     A model is one of our names, `module:Class`, or any object with `fit`, `predict` and
     `predict_proba`. Its seed is the fold's number. `near_copies` also keeps those together.
     """
     labelled = labelled_classifiers(models)
-    formulas = with_lists(formulas, "herbs", "labels").filter(["herbs", "labels", "group"])
+    formulas = with_patients(with_lists(formulas, "herbs", "labels"))
+    formulas = formulas.filter(["herbs", "labels", "group"])
     linked = formulas.assign(group=_with_near_copies(formulas)) if near_copies else formulas
     numbers = fold_numbers(linked, folds)
     jobs = {

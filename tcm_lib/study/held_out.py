@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from tcm_lib.core.columns import with_lists
+from tcm_lib.core.grouping import Groups, groups
 from tcm_lib.evaluation.ranking import Evaluation
-from tcm_lib.evaluation.splits import fold_numbers, groups, split
+from tcm_lib.evaluation.splits import fold_numbers, split
 from tcm_lib.evaluation.statistics import Difference
 from tcm_lib.study.comparison import Comparison
 from tcm_lib.study.fitting.fits import seeded
@@ -27,6 +28,7 @@ class Plan(NamedTuple):
 
     repeats: list[list[np.ndarray]]
     method: str
+    groups: Groups
 
     @property
     def rows(self) -> np.ndarray:
@@ -36,6 +38,7 @@ class Plan(NamedTuple):
 class HeldOut(NamedTuple):
     comparison: Comparison  # its runs are the repeats, with cases in the table's order
     method: str
+    grouping: str  # how the rows that stay together were found
     bins: dict[str, pd.DataFrame]  # each model's `score_bins`, of every fold
 
     def verdict(self, label: str) -> str:
@@ -43,17 +46,19 @@ class HeldOut(NamedTuple):
 
 
 def grouped_folds(table: pd.DataFrame, folds: int, repeats: int = 1) -> Plan:
-    numbers = (fold_numbers(table, folds, seed) for seed in range(repeats))
+    found = Groups(table)
+    numbers = (fold_numbers(found.settled(table), folds, seed) for seed in range(repeats))
     parts = [[np.flatnonzero(each == fold) for fold in range(folds)] for each in numbers]
-    return Plan(parts, f"{repeats} repeats of " * (repeats > 1) + f"{folds} grouped folds")
+    return Plan(parts, f"{repeats} repeats of " * (repeats > 1) + f"{folds} grouped folds", found)
 
 
 def plan_for(table: pd.DataFrame) -> Plan:
     """Repeated folds for a small table, and one split for a large one."""
     if len(table) < SMALL:
         return grouped_folds(table, int(np.clip(groups(table).max() + 1, 2, FOLDS)), REPEATS)
-    _, held = split(table.reset_index(drop=True), min(SHARE, MOST_HELD_OUT / len(table)))
-    return Plan([[held.index.to_numpy()]], f"a grouped split that holds out {len(held):,} rows")
+    found, share = Groups(table), min(SHARE, MOST_HELD_OUT / len(table))
+    held = split(found.settled(table).reset_index(drop=True), share)[1].index.to_numpy()
+    return Plan([[held]], f"a grouped split that holds out {len(held):,} rows", found)
 
 
 def held_out(models: Models, cases: pd.DataFrame, workers: int | str = 1) -> HeldOut:
@@ -68,7 +73,8 @@ def cross_compare(
 ) -> HeldOut:
     """Every model on every fold of the plan. Each fold's fit has a seed of its own."""
     models = labelled_recommenders(models)
-    cases = cases.filter(["symptoms", "herbs", "formula", "text", "group"]).reset_index(drop=True)
+    cases = plan.groups.settled(cases.filter(["symptoms", "herbs", "formula", "text"]))
+    cases = cases.reset_index(drop=True)
     folds = [rows for repeat in plan.repeats for rows in repeat]
     splits = [(cases.drop(rows), cases.loc[rows]) for rows in folds]
     jobs = [
@@ -88,7 +94,8 @@ def cross_compare(
     each = {label: sum(repeats, []) for label, repeats in scored.items()}
     costs = pd.DataFrame({"model": m, **fold.cost._asdict()} for m in each for fold in each[m])
     bins = {m: pd.concat([fold.bins for fold in each[m]], ignore_index=True) for m in each}
-    return HeldOut(Comparison(runs, groups(cases)[plan.rows], costs), plan.method, bins)
+    comparison = Comparison(runs, plan.groups.numbers[plan.rows], costs)
+    return HeldOut(comparison, plan.method, str(plan.groups), bins)
 
 
 def verdict(label: str, metric: str, gain: Difference) -> str:

@@ -11,10 +11,10 @@ from scipy.optimize import isotonic_regression
 
 from tcm_lib.classifiers.base import Classifier
 from tcm_lib.core.columns import with_lists
+from tcm_lib.core.grouping import Groups
 from tcm_lib.core.model import State
 from tcm_lib.core.privacy import MIN_PATIENTS, private_names, without_private_names
 from tcm_lib.evaluation.classification import ratio, score_labels
-from tcm_lib.evaluation.splits import groups
 from tcm_lib.evaluation.statistics import Estimate, estimate, paired
 from tcm_lib.study.fitting.classifier_fits import fit_and_predict
 from tcm_lib.study.fitting.fits import seeded
@@ -63,9 +63,11 @@ def train(table: pd.DataFrame, model: Any = "blend", workers: int | str = 1) -> 
     The held-out scores also turn a recommender's scores into probabilities.
     """
     model = recommender(model) if isinstance(model, str) else model
+    found = Groups(with_lists(table, "herbs"), strict=True)
+    table = found.settled(table)
     fitted = model.changed().fit(table)  # first, so that bad input is refused before the folds
     label, scores = type(model).__name__.lower(), pd.DataFrame()
-    if (count := groups(table).max() + 1) < FEWEST_GROUPS:
+    if (count := len(found)) < FEWEST_GROUPS:
         notes = [f"No held-out score: that needs {FEWEST_GROUPS} patients or cases, not {count}."]
     elif isinstance(model, Classifier):
         scores, notes = _assess_classifier(label, model, without_private_names(table), workers)
@@ -74,6 +76,7 @@ def train(table: pd.DataFrame, model: Any = "blend", workers: int | str = 1) -> 
         scores = result.comparison.intervals(METRICS)
         notes = [f"Held-out scores, by {result.method}:", result.verdict(label)]
         fitted.state.setdefault("calibration", calibration(result.bins[label]))
+    notes.append(str(found))
     if private := private_names(table):
         notes.append(
             f"Left out {len(private):,} names that no dictionary knows and that may identify "
@@ -115,7 +118,7 @@ def _assess_classifier(
     order = np.argsort(np.concatenate(folds).reshape(len(plan.repeats), -1), axis=1)
     order += np.arange(len(order))[:, None] * order.shape[1]  # by repeat, in the table's order
     parts = {(name, m): run.parts(m)[order] for m in metrics for name, run in labellings.items()}
-    together = groups(formulas)[plan.rows]
+    together = plan.groups.numbers[plan.rows]
     rows = [(*key, *estimate(values, together, ratio)) for key, values in parts.items()]
     gain = paired(parts[label, metrics[0]], parts[BASELINE, metrics[0]], together, ratio)
     return (

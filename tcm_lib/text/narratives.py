@@ -1,4 +1,4 @@
-"""A narrative with everything taken out that would give its prescription away."""
+"""The words that would give a prescription away, in a narrative or among listed symptoms."""
 
 import re
 from collections.abc import Iterable
@@ -8,7 +8,7 @@ from tcm_lib.text.formula_names import formula_names
 from tcm_lib.text.names import Names, normalise
 from tcm_lib.text.phrases import any_of, word_set
 from tcm_lib.text.privacy import anonymise, replace_spans
-from tcm_lib.text.syndromes import find_treatments
+from tcm_lib.text.syndromes import find_treatments, is_treatment
 from tcm_lib.text.terms import with_contractions
 from tcm_lib.text.treatment import CLAUSE, is_statement
 
@@ -34,6 +34,18 @@ _SHORTHAND = re.compile(
     r"(?:(?![用以与予投服进])[\u3400-\u9fff]){1,8}(?<![茶米开热睾])(?:汤|丸|煎)(?![水药])|"
     r"(?<=[用以与予投服进])[\u3400-\u9fff]{1,7}[散饮丹膏](?![\u3400-\u9fff])"
 )
+# How the name of a remedy ends, when it is a clinic's own and stands alone.
+_REMEDY = re.compile(
+    r"(?:(?<!无定)(?<![上下前后左右地])方|合剂|冲剂|胶囊|口服液|糖浆|[^内壁色]颗粒|[^脂油]膏|法|饮子|"
+    r".[^消发涣渴引欲多思冷凉温痰停火热寒里能喜嗜咽孔蛇游不分松象时][散饮丹])"
+    r"[\dA-Z一二三四五]{0,3}[号证]?$|^复方|加[减味]|化裁|针灸|艾灸|\d(?:g|克)$|"
+    r"\b(?:tang|wan|san|decoction|powder|formula|pills?|granules?|capsules?)\b",
+    re.IGNORECASE,
+)
+_GIVING = re.compile(
+    r"(?:.*[加去用予投服伍配])?[ 合及和与生熟鲜干炒炙制焦煅烫麸蜜酒醋盐炭片丸粉汤散类等体质证症\d.g克]*"
+)
+_DESCRIBES = re.compile("[如似样]|^泻下|^运化|^滋水")  # 尿如米汤, and 泻下清水
 _WEIGHTS = ("g", "钱", "两")
 
 
@@ -55,3 +67,17 @@ def mask_answers(text: str, herbs: Names, formulas: Iterable[str]) -> str:
             break
         text = masked
     return text
+
+
+def is_answer(item: str, herbs: Names, formulas: Iterable[str]) -> bool:
+    """Whether an unknown item among symptoms names a herb, a formula or a treatment."""
+    item, known = normalise(item), formula_names(formulas)
+    if herbs.candidates(item) or known.candidates(item) or known.find(item):
+        return True
+    if _DESCRIBES.search(item):
+        return False
+    spans = [found[:2] for found in with_contractions(herbs).find(item)]
+    spans += [found.span() for found in _SHORTHAND.finditer(item)]
+    # Some herbs are also everyday things: 头发稀疏 names none, and 加黄芪 does.
+    is_given = spans and _GIVING.fullmatch(replace_spans(item, spans, " "))
+    return bool(is_given or is_treatment(item) or _REMEDY.search(item))

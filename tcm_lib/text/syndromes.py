@@ -50,6 +50,12 @@ def read_treatments(cell: str) -> list[str]:
     return list(_read(cell, _treatments_in))
 
 
+def is_treatment(item: str) -> bool:
+    """Whether a short item opens with a method of treatment, as 清热 and 养血润肤 do."""
+    opening = _respelt(normalise(item))[:2]
+    return opening in _parts("method") or opening in _parts("action")
+
+
 def find_syndromes(text: str) -> list[Match]:
     """The known syndromes in running text."""
     finder, names = _syndrome_finder()

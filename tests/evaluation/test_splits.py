@@ -4,7 +4,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import tcm_lib as tcm
-from tcm_lib.evaluation.splits import groups
+from tcm_lib.core.grouping import groups
 
 names = st.lists(st.sampled_from("abc"), min_size=1, max_size=3, unique=True)
 tables = st.lists(

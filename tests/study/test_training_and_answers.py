@@ -26,7 +26,8 @@ def run(*arguments):
 @pytest.fixture(scope="module")
 def files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("files")
-    write_csv(starter.practice_cases(300)[["symptoms", "herbs"]], folder / "cases.csv")
+    cases = starter.practice_cases(300)[["symptoms", "herbs"]]
+    write_csv(cases.assign(姓名=[f"病人{n}" for n in range(300)]), folder / "cases.csv")
     write_csv(starter.formulas()[["name", "herbs", "labels"]][:90], folder / "formulas.csv")
     write_csv(starter.formulas()[["herbs"]], folder / "herbs.csv")
     queries = "编号,症状\n1,恶寒、發熱、无汗\n2,\n3,=怪症\n4,头疼、怪症\n"

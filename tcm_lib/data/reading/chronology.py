@@ -9,18 +9,15 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from tcm_lib.core.visit_numbers import RETURN, visit_number
 from tcm_lib.data.reading.headed_table import Table
 from tcm_lib.text.dates import DATE, Date, read_date
-from tcm_lib.text.doses import read_number
 from tcm_lib.text.names import normalise
 
-RETURN = 0  # the number of a 复诊, which is some visit after the first
 _NO_YEAR = 4  # a leap year that no record has
 _EXCEL_EPOCH = datetime(1899, 12, 30)
 _TIME = re.compile(r"T?(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)?(?:Z|\+\d\d:?\d\d)?")
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:(\d\d)(\d\d)(\d\d)?)?")
-_NUMBERED = re.compile(r"(?:第|v|visit ?)?(\d{1,3}|[一二三四五六七八九十]{1,3}) ?次?(?:就?诊)?")
-_NTH_RETURN = re.compile(r"复诊 ?(\d{1,2})|第?(\d{1,2}|[一二三四五六七八九十])次复诊")
 _SAME_SITTING = timedelta(minutes=30)
 
 Moments = list[datetime | None]
@@ -42,8 +39,8 @@ class Chronology:
     def numbers(self) -> list[int | None]:
         """Each row's visit number."""
         for column in self._columns:
-            numbers = {cell: _visit_number(cell) for cell in set(column.cells)}
-            if column.share(lambda cell: _visit_number(cell) is not None) > 0.3:
+            numbers = {cell: visit_number(cell) for cell in set(column.cells)}
+            if column.share(lambda cell: visit_number(cell) is not None) > 0.3:
                 return [numbers[cell] for cell in column.cells]
         return [None] * self._count
 
@@ -116,15 +113,6 @@ class Chronology:
             is_far = (max(moments) - min(moments)).days > 180
             return "the dates give no year" * is_far
         return ""
-
-
-def _visit_number(cell: str) -> int | None:
-    cell = normalise(cell).lower()
-    if numbered := _NUMBERED.fullmatch(cell):
-        return int(read_number(numbered[1]) or 0) or None
-    if nth := _NTH_RETURN.fullmatch(cell):
-        return int(read_number(nth[1] or nth[2]) or 0) + 1
-    return {"初诊": 1, "首诊": 1, "首次": 1, "复诊": RETURN, "再诊": RETURN}.get(cell)
 
 
 def _ways(cells: set[str]) -> list[dict[str, datetime]]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from tcm_lib.core.columns import independent
 from tcm_lib.data.reading.accounts import Report
 from tcm_lib.data.reading.headings import OURS
 from tcm_lib.data.reading.patients import pseudonyms
@@ -34,6 +35,7 @@ class Part(NamedTuple):
     cases: list[Case]
     has: set[str]
     details: dict[str, list[str]]
+    knows_patients: bool = False  # so surely that no other rows can be one patient's
 
 
 def frame(parts: list[Part], report: Report) -> pd.DataFrame:
@@ -57,7 +59,8 @@ def frame(parts: list[Part], report: Report) -> pd.DataFrame:
     numeric = {
         name: _numbers(table[name]) for name in _NUMERIC if name in table and "text" in table
     }
-    return pd.DataFrame(table | numeric)
+    framed = pd.DataFrame(table | numeric)
+    return independent(framed) if len(parts) == 1 and parts[0].knows_patients else framed
 
 
 def field_columns(cases: list[Case]) -> dict[str, list[str]]:

@@ -4,9 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
-from tcm_lib.data.reading.chronology import RETURN, Chronology
+from tcm_lib.core.visit_numbers import RETURN
+from tcm_lib.data.reading.chronology import Chronology
+from tcm_lib.data.reading.entries import Entry
 from tcm_lib.data.reading.headed_table import Column, Table
 from tcm_lib.data.reading.headings import NUMBER_ROLES, PATIENT_ROLES
 from tcm_lib.data.reading.own_files import is_pseudonyms
@@ -15,6 +18,8 @@ from tcm_lib.text.names import normalise
 _WITHHELD = re.compile(r"[某×*○]|(?<![a-z\d])x")  # 王某 is many people
 _SEXES = {"男性": "男", "m": "男", "male": "男", "女性": "女", "f": "女", "female": "女"}
 _MOST_NAMESAKES = 50  # compared with a row
+_WORD = re.compile(r"[\u3400-\u9fff]{2,}|[A-Za-z]\d+|[A-Za-z]{2,}")
+_FEWEST_RETURNS, _ROWS_COMPARED = 3, 5000  # to tell whether the rows are in order of patient
 _YEARS = 2  # by which one patient's stated ages may disagree
 
 
@@ -34,16 +39,23 @@ class _Person:
 
 
 class Patients:
-    """`keys` has one for each place, or None. The same key in two files is the same person."""
+    """`keys` has one for each entry, or None. The same key in two files is the same person."""
 
-    def __init__(self, table: Table, places: list[int], chronology: Chronology) -> None:
-        self._table, self._places, self._chronology = table, places, chronology
+    def __init__(self, table: Table, entries: list[Entry], chronology: Chronology) -> None:
+        self._table, self._entries, self._chronology = table, entries, chronology
+        self._places = [entry.place for entry in entries]
         self.sources = self._sources()
         self._roles = [c.role for c in self.sources if c.role in ("chosen patient", *NUMBER_ROLES)]
         self.kept_apart: list[int] = []  # places that share a name or number with someone else
         self._known: dict[tuple[int, str], list[_Person]] = defaultdict(list)
         self._per_visit: list[int] = []  # ranks of the numbers that each visit gets anew
-        self.keys: list[Hashable] = self._linked() if self.sources else [None] * len(places)
+        self._withheld: dict[str, int] = {}  # how many patients a name such as 王某 has stood for
+        self.keys: list[Hashable] = self._linked() if self.sources else [None] * len(entries)
+        # A number alone may be that of a visit, and a namesake may be the same patient after all.
+        is_personal = any(c.role in ("chosen patient", "identity", "patient") for c in self.sources)
+        has_strays = not _recurs(self.keys) and bool(set(chronology.numbers) - {None, 1})
+        doubts = self.kept_apart or self._withheld or has_strays or not all(self.keys)
+        self.is_certain = is_personal and not doubts
         self._follow_returns()
 
     def _sources(self) -> list[Column]:
@@ -114,7 +126,7 @@ class Patients:
 
     def _told_apart(self, names: list[str]) -> list[str]:
         """Each first visit of a 王某 begins another patient."""
-        withheld = dict.fromkeys(filter(_WITHHELD.search, set(names)), 0)
+        self._withheld = withheld = dict.fromkeys(filter(_WITHHELD.search, set(names)), 0)
         for position, name in enumerate(names) if withheld else ():
             if name in withheld:
                 withheld[name] += self._chronology.numbers[self._places[position]] == 1
@@ -169,13 +181,30 @@ class Patients:
         if all(self.keys) or self._table.is_prepared and self.sources:
             return
         numbers = [self._chronology.numbers[place] for place in self._places]
-        for row in range(1, len(numbers)):
-            number, above = numbers[row], numbers[row - 1]
-            follows = number == RETURN or (
-                number not in (None, 1) and above in (RETURN, (number or 0) - 1)
+        below = [
+            row
+            for row, (above, number) in enumerate(pairwise(numbers), start=1)
+            if number == RETURN or (number and number > 1 and above in (RETURN, number - 1))
+            if not self.keys[row]
+        ]
+        if len(below) >= _FEWEST_RETURNS and not self._is_by_patient(numbers):
+            self._table.remarks.append(
+                "the rows are not in order of patient, so a 复诊 was not joined to the row above"
             )
-            if follows and not self.keys[row]:
-                self.keys[row] = self.keys[row - 1] = self.keys[row - 1] or (self, row)
+            return
+        for row in below:
+            self.keys[row] = self.keys[row - 1] = self.keys[row - 1] or (self, row)
+
+    def _is_by_patient(self, numbers: list[int | None]) -> bool:
+        from tcm_lib.core.grouping import is_by_patient  # most files start faster without SciPy
+
+        texts = self._table.joined("text", " ")
+        cells = (
+            [*entry.symptoms, *(herbs for herbs, *_ in entry.herbs), texts[entry.place]]
+            for entry in self._entries[:_ROWS_COMPARED]
+        )
+        words = [_WORD.findall(" ".join(row)) for row in cells]
+        return is_by_patient(numbers[:_ROWS_COMPARED], words)
 
 
 def pseudonyms(keys: Sequence[Hashable]) -> list[str]:
@@ -184,7 +213,7 @@ def pseudonyms(keys: Sequence[Hashable]) -> list[str]:
     return [numbers.get(key, "") for key in keys]
 
 
-def _recurs(cells: list[str]) -> bool:
+def _recurs(cells: Sequence[Hashable]) -> bool:
     filled = list(filter(None, cells))
     return len(set(filled)) < len(filled)
 

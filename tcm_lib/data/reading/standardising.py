@@ -6,14 +6,13 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import groupby
 
-from tcm_lib.core.privacy import Unlisted
+from tcm_lib.core.privacy import CODE, Unlisted
 from tcm_lib.data.dictionaries import formula_herbs
 from tcm_lib.data.reading.accounts import Report, UnusedHerb
 from tcm_lib.data.reading.herb_cells import CALCULATION, PRIVATE_DETAIL, Unused
 from tcm_lib.data.reading.masking import Masker
 from tcm_lib.data.writing import LIST_SEPARATOR
 from tcm_lib.text.composition import Ingredient
-from tcm_lib.text.formula_names import formula_names
 from tcm_lib.text.mentions import Mention
 from tcm_lib.text.names import normalise
 from tcm_lib.text.symptoms import Symptom, parse_symptoms
@@ -35,6 +34,7 @@ class Standardiser:
         self._findings: Counter[Symptom] = Counter()
         self._ignored: Counter[str] = Counter()
         self.formula = lru_cache(1 << 15)(self._read_formula)
+        self._is_answer = lru_cache(1 << 15)(self._names_an_answer)
 
     def herb_columns(self, ingredients: Sequence[Ingredient], row: int) -> list[list]:
         """Distinct herbs, and their doses, units and processing."""
@@ -119,10 +119,15 @@ class Standardiser:
         if masked != unknown.written or self.masker.is_name(unknown.name):
             self.account.notes.append((row, PRIVATE_DETAIL))
             return False
-        if formula_names(self.formulas).find(unknown.name):  # 麻黄汤证 gives the answer away
+        if self._is_answer(unknown.name):  # 麻黄汤证 gives the prescription away
             self._ignored[unknown.written] += 1
             return False
         return True
+
+    def _names_an_answer(self, item: str) -> bool:
+        from tcm_lib.text.narratives import is_answer  # a clean table starts faster without it
+
+        return not CODE.fullmatch(item) and is_answer(item, self.herb_names, self.formulas)
 
     def _read_formula(self, cell: str) -> str:
         names = _BETWEEN_FORMULAS.split(normalise(self.masker.term(cell)).strip("[]'\" "))

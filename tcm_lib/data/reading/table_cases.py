@@ -44,7 +44,7 @@ class TableReader:
         )
         self.chronology = Chronology(table)
         self.entries = entries(table, self.chronology, self.herbs.is_one_herb)
-        self.patients = Patients(table, [entry.place for entry in self.entries], self.chronology)
+        self.patients = Patients(table, self.entries, self.chronology)
         self.texts, self.formulas = table.joined("text", "\n"), table.joined("formula", "+")
         self.changes, self.expanded = _changes(table), table.joined("expanded", "")
         self.given_names = table.joined("patient", " ") if table.having("text") else []
@@ -73,7 +73,8 @@ class TableReader:
         if table.having("expanded") or any(map(self.allowed.is_disclosed_by_user, columns)):
             self.has.add("expanded")
         given = {entry.place: entry.places[0] for entry in self.entries if entry.places}
-        return Part(cases, self.has, detail_columns(table, self.allowed, columns, cases, given))
+        details = detail_columns(table, self.allowed, columns, cases, given)
+        return Part(cases, self.has, details, self.patients.is_certain)
 
     def _records(self) -> list[Case]:
         from tcm_lib.data.reading.record_cases import Cell, from_cells

@@ -9,10 +9,11 @@ import pandas as pd
 from matplotlib import pyplot
 from matplotlib.figure import Figure
 
+from tcm_lib.core.grouping import groups
 from tcm_lib.evaluation.classification import ratio
 from tcm_lib.evaluation.interchange import action_class, evaluate_classes, substitute_class
 from tcm_lib.evaluation.ranking import DEPTH
-from tcm_lib.evaluation.splits import fold_numbers, groups, split
+from tcm_lib.evaluation.splits import fold_numbers, split
 from tcm_lib.evaluation.statistics import Estimate, estimate
 from tcm_lib.study.cross_validation import cross_validate
 from tcm_lib.study.fitting.fold_scores import score_fold

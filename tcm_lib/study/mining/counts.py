@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tcm_lib.core.errors import unknown
+from tcm_lib.core.grouping import Groups
 from tcm_lib.core.privacy import MIN_PATIENTS, private_names
 from tcm_lib.data.dictionaries import herb_record
 from tcm_lib.data.reading.headings import role_of
@@ -66,7 +67,7 @@ def profile(cases: pd.DataFrame) -> pd.DataFrame:
 def subgroups(cases: pd.DataFrame, column: str) -> dict[str, pd.DataFrame]:
     """The cases by a column's value, largest first. Numbers such as ages are put in four bands.
 
-    Values with under five cases are pooled: they say little, and could point to a person.
+    Values with under five patients are pooled: they say little, and could point to a person.
     A case with several syndromes or treatments counts under each.
     """
     choices = [name for name in cases.columns if name not in _NOT_FOR_GROUPING]
@@ -83,7 +84,8 @@ def subgroups(cases: pd.DataFrame, column: str) -> dict[str, pd.DataFrame]:
     if role_of(column) in ("syndrome", "treatment", "diagnosis"):
         values = values.str.split(r"\s*[、，,；;]\s*").map(dict.fromkeys).map(list).explode()
     sizes = values.value_counts()
-    large = sizes[sizes >= MIN_PATIENTS].index[:MOST_GROUPS].tolist()
+    patients = pd.Series(Groups(cases).patients[values.index]).groupby(values.to_numpy()).nunique()
+    large = [value for value in sizes.index if patients[value] >= MIN_PATIENTS][:MOST_GROUPS]
     kept = [value for value in dict.fromkeys(bands + large) if value in large]
     groups = {value: values.index[values == value] for value in kept}
     if len(rest := values.index[~values.isin(kept)].unique()):
