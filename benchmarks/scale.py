@@ -11,12 +11,12 @@ import tcm_lib as tcm
 from tcm_lib.data.starter import practice_cases
 from tcm_lib.recommenders import RECOMMENDERS
 from tcm_lib.study.experiments.contest import shortened
-from tcm_lib.study.experiments.memory import peak_memory
+from tcm_lib.study.experiments.memory import memory_peaks
 
 if __name__ == "__main__":
     cases = practice_cases(1_000_000)
     for name in sys.argv[1:] or RECOMMENDERS:
         model = tcm.recommender(name, **{"encoder": "ngrams"} if name == "prdage" else {})
         start = time.perf_counter()
-        peak = peak_memory(shortened(model), cases)
+        peak = memory_peaks(shortened(model), cases).main_mb
         print(f"{name:11} {time.perf_counter() - start:5.0f} s {peak:6,.0f} MB", flush=True)

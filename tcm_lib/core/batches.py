@@ -36,7 +36,7 @@ def capped_size(size: int, count: int) -> int:
 
 def trimmed(padded: np.ndarray) -> np.ndarray:
     """Right-padded rows without the columns that hold only padding."""
-    width = max(1, np.count_nonzero(padded.any(axis=0)))
+    width = max(1, int(padded.any(axis=0).sum()))
     spare = compiled_size(width) - width
     return np.pad(padded[:, :width], [(0, 0), (0, spare)]) if spare else padded[:, :width]
 
@@ -51,4 +51,4 @@ def compiled_size(size: int) -> int:
     """JAX compiles anew for each shape, so there a size that varies is rounded up."""
     if os.environ.get("KERAS_BACKEND") != "jax":
         return size
-    return max(8, 1 << (int(size) - 1).bit_length())
+    return max(8, 1 << (size - 1).bit_length())

@@ -10,12 +10,13 @@ from collections.abc import Iterator, Mapping
 from functools import cache, partial
 from importlib import import_module
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, Literal, cast, get_args
 
 from tcm_lib.core.errors import InputError, unknown
 from tcm_lib.core.gpus import may_have_gpu
 
-SETTINGS = ("auto", "cpu", "gpu")
+Setting = Literal["auto", "cpu", "gpu"]
+SETTINGS = get_args(Setting)
 PARAMS_DEVICE = "TCM_PARAMS_DEVICE"  # wins over TCM_DEVICE, which stays as the user set it
 
 # The two kinds of work that can use a GPU. A model lists its own in `device_work`.
@@ -35,7 +36,7 @@ WORK_WITHOUT_A_MODEL = {
 _seen = SimpleNamespace(answers={}, used=defaultdict(set))
 
 
-def default_device() -> str:
+def default_device() -> Setting:
     """The setting for whatever names none of its own."""
     return _checked(os.environ.get("TCM_DEVICE") or "auto")
 
@@ -56,10 +57,10 @@ def use_device(setting: str) -> None:
         import_module(LIBRARIES[NETWORKS][1]).follow_setting()
 
 
-def _checked(setting: str) -> str:
+def _checked(setting: str) -> Setting:
     if setting not in SETTINGS:
         raise unknown("device", setting, SETTINGS)
-    return setting
+    return cast(Setting, setting)
 
 
 def found_device(work: str = NETWORKS) -> str:

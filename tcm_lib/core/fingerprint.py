@@ -17,8 +17,9 @@ import numpy as np
 import pandas as pd
 
 from tcm_lib.core import LOADED_AT
+from tcm_lib.core.columns import INDEPENDENT
 from tcm_lib.core.patches import replaced_names
-from tcm_lib.core.privacy import private_names
+from tcm_lib.core.privacy import unlisted_names
 from tcm_lib.core.tables import TABLES
 
 PACKAGE = Path(__file__).parents[1]
@@ -71,14 +72,10 @@ def environment() -> dict[str, list[str]]:
 
 
 def _describe(value: Any) -> Any:
-    if isinstance(value, pd.DataFrame) and (private := private_names(value)):
-        return [private, value.add_prefix("marked ")]  # a fit drops these, and JSON loses the mark
     if isinstance(value, pd.DataFrame):
-        return [
-            value.index,
-            list(value.columns),
-            [column.to_numpy() for _, column in value.items()],
-        ]
+        cells = [column.to_numpy() for _, column in value.items()]
+        marks = [sorted(unlisted_names(value)), bool(value.attrs.get(INDEPENDENT))]
+        return [value.index, list(value.columns), cells, marks]
     if isinstance(value, pd.Series):
         return value.to_frame()
     if isinstance(value, pd.Index):

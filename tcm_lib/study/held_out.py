@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tcm_lib.core.columns import with_lists
-from tcm_lib.core.grouping import Groups, groups
+from tcm_lib.core.grouping import Groups
 from tcm_lib.evaluation.ranking import Evaluation
 from tcm_lib.evaluation.splits import fold_numbers, split
 from tcm_lib.evaluation.statistics import Difference
@@ -46,7 +46,10 @@ class HeldOut(NamedTuple):
 
 
 def grouped_folds(table: pd.DataFrame, folds: int, repeats: int = 1) -> Plan:
-    found = Groups(table)
+    return _folds(table, Groups(table), folds, repeats)
+
+
+def _folds(table: pd.DataFrame, found: Groups, folds: int, repeats: int) -> Plan:
     numbers = (fold_numbers(found.settled(table), folds, seed) for seed in range(repeats))
     parts = [[np.flatnonzero(each == fold) for fold in range(folds)] for each in numbers]
     return Plan(parts, f"{repeats} repeats of " * (repeats > 1) + f"{folds} grouped folds", found)
@@ -54,9 +57,10 @@ def grouped_folds(table: pd.DataFrame, folds: int, repeats: int = 1) -> Plan:
 
 def plan_for(table: pd.DataFrame) -> Plan:
     """Repeated folds for a small table, and one split for a large one."""
+    found = Groups(table)
     if len(table) < SMALL:
-        return grouped_folds(table, int(np.clip(groups(table).max() + 1, 2, FOLDS)), REPEATS)
-    found, share = Groups(table), min(SHARE, MOST_HELD_OUT / len(table))
+        return _folds(table, found, int(np.clip(len(found), 2, FOLDS)), REPEATS)
+    share = min(SHARE, MOST_HELD_OUT / len(table))
     held = split(found.settled(table).reset_index(drop=True), share)[1].index.to_numpy()
     return Plan([[held]], f"a grouped split that holds out {len(held):,} rows", found)
 

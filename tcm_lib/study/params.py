@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, Self
 import yaml
 from pydantic import Field, PositiveInt, field_validator, model_validator
 
-from tcm_lib.core.device import default_device
+from tcm_lib.core.device import Setting, default_device
 from tcm_lib.core.errors import InputError, unknown
 from tcm_lib.core.model import Settings
 from tcm_lib.study import project
@@ -32,7 +32,7 @@ class Params(Settings):
     corpus: Literal["starter", "public"] = "starter"
     seeds: PositiveInt = 3
     folds: int = Field(default=10, ge=2)
-    device: Literal["auto", "cpu", "gpu"] = Field(default_factory=default_device)
+    device: Setting = Field(default_factory=default_device)
     workers: PositiveInt | Address = 1
     practice_cases: int = Field(default=1500, ge=200, le=1_000_000)
     dictionaries: list[str] = []

@@ -8,8 +8,10 @@ import pytest
 
 import tcm_lib as tcm
 from tcm_lib.core import cache, kernels, tables
-from tcm_lib.core.fingerprint import changed_code, code_digest
+from tcm_lib.core.columns import independent
+from tcm_lib.core.fingerprint import changed_code, code_digest, fingerprint
 from tcm_lib.core.patches import replaced_names
+from tcm_lib.core.privacy import Unlisted
 from tcm_lib.core.vocabulary import Vocabulary
 from tcm_lib.data.starter import practice_cases
 from tcm_lib.evaluation import ranking
@@ -89,6 +91,17 @@ def test_a_replacement_runs_and_its_result_is_not_kept(cached_before):
     with mock.patch.object(Popularity, "fit", lambda m, c: fit(m, c.assign(herbs=[["z"]] * 2))):
         assert best_herb() == [["z"]]
     assert best_herb() == [["x"]]
+
+
+def test_workers_never_run_the_code_that_was_replaced(monkeypatch):
+    monkeypatch.setattr(Popularity, "rank", lambda self, cases, k=20: [["z"]] * len(cases))
+    assert tcm.compare(["popularity"], CASES, CASES, workers=2).per_case["P@5"].sum() == 0
+
+
+def test_the_marks_on_a_table_are_part_of_its_key():
+    marked = CASES.assign(symptoms=[[Unlisted("a某")], ["b"]])
+    tables = [CASES, independent(CASES), marked, marked.assign(symptoms=[["a某"], ["b"]])]
+    assert len(set(map(fingerprint, tables))) == 4
 
 
 def test_a_replacement_that_a_fit_cannot_reach_leaves_its_key(monkeypatch):

@@ -6,7 +6,7 @@ import pytest
 
 import tcm_lib as tcm
 from tcm_lib.data.starter import practice_cases
-from tcm_lib.study.experiments.memory import peak_memory
+from tcm_lib.study.experiments.memory import memory_peaks
 
 TRAIN = pd.DataFrame({"symptoms": [["a"], ["b"], ["b"]], "herbs": [["X"], ["Y"], ["Y"]]})
 TEST = pd.DataFrame(
@@ -118,4 +118,4 @@ def test_peak_memory_sees_a_passing_allocation_and_not_the_parent():
             del held
 
     ballast = b"x" * 500_000_000
-    assert 200 < peak_memory(Greedy(), TRAIN) < len(ballast) / 1e6
+    assert 200 < memory_peaks(Greedy(), TRAIN).main_mb < len(ballast) / 1e6

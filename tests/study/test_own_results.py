@@ -13,7 +13,6 @@ from tcm_lib.data.starter import practice_cases
 from tcm_lib.data.writing import write_table, write_workbook
 from tcm_lib.study import project
 from tcm_lib.study.mining import charts
-from tcm_lib.study.mining.results import Results
 
 NOTEBOOK = nbformat.read(project.shipped("notebooks") / "10_your_own_data.ipynb", 4)
 PARAMETERS, *CELLS = (cell.source for cell in NOTEBOOK.cells if cell.cell_type == "code")
@@ -141,12 +140,3 @@ def test_an_unwritable_place_is_refused_at_once(kernel):
     RUNS.touch()
     with pytest.raises(tcm.InputError, match="not a folder"):
         exec(PARAMETERS + CELLS[0].join("\n\n"), kernel)
-
-
-def test_results_without_the_checks_still_save_together(kernel):
-    study = tcm.Study()
-    results = Results(study, "a.csv", "", "en")
-    results.table("herbs", pd.DataFrame({"count": [1]}), "Herbs.")
-    tcm.recommender("popularity").fit(clinic(12, symptoms=True)).save(study.folder / "model")
-    assert contents() == {}
-    assert results.save_workbook().exists() and tcm.load(RUNS / "my-a" / "model")

@@ -1,4 +1,4 @@
-"""Simulated practices, in which it is known who each patient is and whether herbs follow symptoms."""
+"""Simulated practices, in which we know who each patient is and whether herbs follow symptoms."""
 
 import numpy as np
 import pandas as pd

@@ -33,11 +33,6 @@ def memory_peaks(model: Any, train: pd.DataFrame) -> Peaks:
     return Peaks(peak / 1e6, None if on_gpu is None else on_gpu / 1e6)
 
 
-def peak_memory(model: Any, train: pd.DataFrame) -> float:
-    """The peak of main memory alone, in MB."""
-    return memory_peaks(model, train).main_mb
-
-
 def _fit(model: Any, train: pd.DataFrame) -> int | None:
     model.fit(train)
     if NETWORKS not in getattr(model, "device_work", ()):

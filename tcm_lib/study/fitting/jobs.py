@@ -20,6 +20,7 @@ from tcm_lib.core.device import (
     use_device,
 )
 from tcm_lib.core.errors import InputError
+from tcm_lib.core.fingerprint import changed_code
 from tcm_lib.core.progress import progress
 
 if TYPE_CHECKING:
@@ -82,9 +83,17 @@ def _look_up(number: int, job: partial, machines: list[Devices]) -> Done | Task:
 def _execute(
     tasks: list[Task], workers: int | str, client: Callable[[], "Client"]
 ) -> Iterator[Done]:
-    if isinstance(workers, str):
-        return _on_cluster(tasks, client())
-    return map(_run, tasks) if workers == 1 else _in_processes(tasks, workers)
+    if workers == 1:
+        yield from map(_run, tasks)
+        return
+    # A task without a key may reach code that was changed here, which a worker would not see.
+    if (unkeyed := [task for task in tasks if not task.key]) and changed_code():
+        yield from (_run(task._replace(devices=_found(task.devices))) for task in unkeyed)
+        tasks = [task for task in tasks if task.key]
+    if tasks and isinstance(workers, str):
+        yield from _on_cluster(tasks, client())
+    elif tasks:
+        yield from _in_processes(tasks, int(workers))
 
 
 def _run(task: Task) -> Done:

@@ -122,8 +122,6 @@ class Results:
             self.study.params = self.study.params.model_copy(update={"run_name": folder.name})
         return folder / "tables.xlsx"
 
-    save_workbook = save  # its name in users' own copies of the notebook
-
     def _part(self, folder: Path) -> str:
         """It covers the folder's name, so a folder that the user has renamed is left alone."""
         if self.is_example:
