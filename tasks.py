@@ -72,16 +72,12 @@ def constraints(env: Path) -> list[str]:
     return [f"{name}<={version}" for name, version in recorded.items()]
 
 
-def call_constrained(env: Path, *command: str) -> None:
-    """The constraints go by a variable, so that they also reach the pip that conda starts."""
+def install(env: Path, *arguments: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "constraints.txt")
         path.write_text("\n".join(constraints(env)), encoding="utf-8")
-        call(env, *command, PIP_CONSTRAINT=path.as_uri())
-
-
-def install(env: Path, *arguments: str) -> None:
-    call_constrained(env, python(env), "-m", "pip", "install", "--quiet", *arguments)
+        options = ("--quiet", "--constraint", str(path))
+        call(env, python(env), "-m", "pip", "install", *options, *arguments)
 
 
 def create(env: Path) -> None:
@@ -91,8 +87,8 @@ def create(env: Path) -> None:
         packages = ("python=3.11", "pip", "numpy={numpy}", "pytorch-cpu={torch}")
         options += ("--override-channels", "--channel", "conda-forge")
         call(env, CONDA, "create", *options, *(name.format(**bounds) for name in packages))
-    elif CONDA:
-        call_constrained(env, CONDA, "env", "create", *options, "--file", "environment.yml")
+    elif CONDA:  # `install` adds the dependencies, at the recorded versions
+        call(env, CONDA, "env", "create", *options, "--file", "environment.yml", PIP_NO_DEPS="1")
     elif (3, 11) <= sys.version_info[:2] <= (3, 13):
         call(env, sys.executable, "-m", "venv", str(env))
     else:

@@ -1,6 +1,6 @@
 """How often a model "beats popularity" on simulated practices that name no patients.
 
-    python benchmarks/repeat_visits.py [MODEL [RUNS]]
+    python benchmarks/repeat_visits.py [MODEL [RUNS [COLUMN ...]]]
 
 On noise every such verdict is false. With planted syndromes it is true, and should be found.
 """
@@ -8,8 +8,6 @@ On noise every such verdict is false. With planted syndromes it is true, and sho
 import os
 import sys
 from tempfile import TemporaryDirectory
-
-import pandas as pd
 
 from tcm_lib.core.columns import independent
 from tcm_lib.study.experiments.follow_ups import simulated_practice
@@ -19,38 +17,27 @@ HABITS = {
     "15% of names change at each return": {},
     "30% change": {"change": 0.3},
     "Up to 30 visits each": {"patients": 30, "most_visits": 30},
-    "All start on one formula": {"favourite": 1.0},
+    "Half start on one formula": {"favourite": 0.5},
     "500 patients": {"patients": 500},
 }
-CONTENT = ["symptoms", "herbs"]
-VIEWS = {
-    "noise, rows taken singly": ({}, lambda cases: independent(cases[CONTENT])),
-    "noise, true patients": ({}, lambda cases: independent(cases.assign(group=cases["patient"]))),
-    "noise": ({}, lambda cases: cases[CONTENT]),
-    "noise, with visit numbers": ({}, lambda cases: cases[[*CONTENT, "visit"]]),
-    "signal": ({"syndromes": 8}, lambda cases: cases[CONTENT]),
-}
+COLUMNS = ("ungrouped", "noise", "signal")  # the first is noise with each row taken by itself
 
 
-def wins(model, runs, habit, view):
+def wins(model, runs, habit, column):
     count = 0
-    for seed in range(runs):
-        cases = simulated_practice(1000 + seed, **habit).sample(frac=1, random_state=seed)
-        comparison = held_out([model], view(cases)).comparison
-        count += comparison.difference(model, "popularity").low > 0
+    for seed in range(1000, 1000 + runs):  # the rules were developed on lower seeds
+        practice = simulated_practice(seed, syndromes=8 * (column == "signal"), **habit)
+        cases = practice[["symptoms", "herbs"]].sample(frac=1, random_state=seed)
+        result = held_out([model], independent(cases) if column == "ungrouped" else cases)
+        count += result.comparison.difference(model, "popularity").low > 0
     return count
 
 
-def main(model="neighbours", runs=40):
-    table = {
-        title: {
-            column: wins(model, int(runs), habit | planted, view)
-            for column, (planted, view) in VIEWS.items()
-        }
-        for title, habit in HABITS.items()
-    }
+def main(model="blend", runs=20, *columns):
     print(f"Runs, of {runs}, in which {model} beats popularity. The rows are shuffled.")
-    print(pd.DataFrame(table).T.to_string())
+    for title, habit in HABITS.items():
+        counts = (f"{c} {wins(model, int(runs), habit, c):3}" for c in columns or COLUMNS)
+        print(f"{title:36}", *counts, sep="   ", flush=True)
 
 
 if __name__ == "__main__":

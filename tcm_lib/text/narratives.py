@@ -75,6 +75,8 @@ def is_answer(item: str, herbs: Names, formulas: Iterable[str]) -> bool:
     item, known = normalise(item), formula_names(formulas)
     if herbs.candidates(item) or known.candidates(item) or known.find(item):
         return True
+    if len(item) == 1:
+        return item in _SURE
     if _DESCRIBES.search(item):
         return False
     spans = [found[:2] for found in with_contractions(herbs).find(item)]

@@ -56,6 +56,12 @@ class Complaint(NamedTuple):
 
 
 _ITEMS = re.compile(r"[,;、。\n]")
+# A clinic names its own remedies after what they treat: 失眠方, 咳喘合剂.
+_OWN_REMEDY = re.compile(
+    r"(?<![^,;、。\n])(?:(?![服用予投吃喝如似喜欲])[\u3400-\u9fff\d]){2,8}"
+    r"(?:合剂|冲剂|胶囊|口服液|糖浆|(?<![上下前后左右地定])方|(?<![茶米开热菜肉睾])[汤丸])"
+    r"(?:加[减味]|化裁|证)?(?![^,;、。\n])"
+)
 _MAY_NAME_SOMEONE = re.compile(r"[岁男女某姓患]|病[人者]|先生|\d{4}")
 
 
@@ -67,6 +73,10 @@ def parse_symptoms(text: str, symptoms: Names) -> Complaint:
     listed = [_listed(item, symptoms) for item in items]
     if all(listed):
         return Complaint(list(filter(None, listed)), [])
+    if remedies := [name for name in _OWN_REMEDY.findall(text) if not _listed(name, symptoms)]:
+        rest = _OWN_REMEDY.sub(lambda found: "" if found[0] in remedies else found[0], text)
+        complaint = parse_symptoms(rest, symptoms)
+        return complaint._replace(ignored=complaint.ignored + remedies)
     if _MAY_NAME_SOMEONE.search(text) and CHINESE.search(text):
         return _read(anonymise(text, clinical=[symptoms]), symptoms)
     whole = Complaint([], [])

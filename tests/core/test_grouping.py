@@ -53,7 +53,8 @@ def test_visit_numbers(cell, number):
 def test_shuffled_visits_are_found_and_patients_are_not_chained(seed, habit):
     cases = shuffled(simulated_practice(seed, **habit))
     found = Groups(cases[CONTENT])
-    assert torn(cases, found.numbers) <= 0.06
+    # Where all have one formula, six symptoms are nearly all that shows who is who.
+    assert torn(cases, found.numbers) <= (0.15 if "favourite" in habit else 0.02)
     assert len(found) >= 0.8 * cases["patient"].nunique()
     assert np.bincount(found.numbers).max() <= 20
     assert "by being near copies" in str(found)
@@ -99,7 +100,7 @@ def test_a_return_under_a_stranger_does_not_get_the_strangers_herbs(tmp_path):
 
 def test_sex_and_age_tell_lookalikes_apart():
     cases = simulated_practice(0, patients=60, most_visits=1)[CONTENT]
-    twins = [[*cases.symptoms[0][:3], "x"], [*cases.herbs[0][:4], *"uvwxyz"]]
+    twins = [[*cases.symptoms[0][:4], "x"], [*cases.herbs[0][:6], *"wxyz"]]
     cases.loc[60] = twins
     assert len(Groups(cases.assign(性别="男", 年龄="40岁"))) == 60
     assert len(Groups(cases.assign(性别=["男"] * 60 + ["女"]))) == 61

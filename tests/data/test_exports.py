@@ -220,6 +220,24 @@ def test_the_report_gives_statuses_parts_and_expansions(save):
         assert line in str(report)
 
 
+@pytest.mark.parametrize(
+    "answer",
+    ["麻黄汤证", "桂枝证", "黄芪", "加黄芪", "炒白术", "银花", "自拟止咳方", "咳喘合剂", "姜、枣"]
+    + ["疏肝解郁", "养血润肤", "黄芩10g", "ma huang tang", "失眠方", "腰痛1号方加减"],
+)
+def test_a_remedy_among_the_symptoms_is_no_input(save, answer):
+    cases = tcm.read_cases(save([["症状", "处方"], [f"口苦，{answer}", "柴胡 黄芩"]]))
+    assert cases["symptoms"][0] == ["口苦"]
+
+
+@pytest.mark.parametrize(
+    "symptom", ["鬼压床", "尿如米汤", "头发稀疏", "泻下清水", "S12", "咳嗽服止咳糖浆"]
+)
+def test_a_symptom_that_sounds_like_a_remedy_stays(save, symptom):
+    cases = tcm.read_cases(save([["症状", "处方"], [f"口苦，{symptom}", "柴胡 黄芩"]]))
+    assert len(cases["symptoms"][0]) == 2
+
+
 def test_syndromes_and_treatments_get_standard_columns(save):
     cases = tcm.read_cases(save("证型,治法,中药\n肝气郁结，脾气虚,疏肝理气,柴胡\n无,,甘草"))
     assert cases["证型"].tolist() == ["肝气郁结，脾气虚", "无"]
