@@ -98,8 +98,9 @@ class ResultFolder:
         """Remove what is ours, and the folder too if that is all there is."""
         for name in [*self.unchanged(), *also, LOCK, MANIFEST]:
             (self.path / name).unlink(missing_ok=True)
-        for folder, _, _ in os.walk(self.path, topdown=False):
+        for folder, _, _ in os.walk(self.path):
             sweep(Path(folder))
+        for folder, _, _ in os.walk(self.path, topdown=False):
             with suppress(OSError):
                 Path(folder).rmdir()
 

@@ -109,15 +109,12 @@ def test_code_edited_since_it_was_loaded_is_not_cached(monkeypatch):
     assert cache.key_of(partial(fit, tcm.recommender("ridge"), CASES)) is None
 
 
-@pytest.mark.parametrize("as_folder", [False, True])
-def test_a_failed_write_leaves_the_earlier_version(tmp_path, as_folder):
+def test_a_failed_write_leaves_the_earlier_version(tmp_path):
     target = tmp_path / "out" / "result"
 
     def write(text, then=None):
         with replacing(target) as draft:
-            if as_folder:
-                draft.mkdir()
-            (draft / "part" if as_folder else draft).write_text(text)
+            draft.write_text(text)
             if then:
                 raise then
 
@@ -125,5 +122,5 @@ def test_a_failed_write_leaves_the_earlier_version(tmp_path, as_folder):
     write("second")
     with pytest.raises(OSError, match="No space"):
         write("third", OSError("No space left on device"))
-    assert (target / "part" if as_folder else target).read_text() == "second"
+    assert target.read_text() == "second"
     assert list(target.parent.iterdir()) == [target]

@@ -22,7 +22,7 @@ show_devices()
     nbformat.write(notebook, tmp_path / "01.ipynb")
     for name in ("notebooks", "figures"):
         (tmp_path / name).mkdir()
-    execute(tmp_path / "01.ipynb", tmp_path / "notebooks", {})
+    execute(tmp_path / "01.ipynb", tmp_path, {})
     record = write_record(tmp_path / "figures", read_params(), "cpu", {"01": 1})
     assert record["device"] == f"networks on {T4}; text encoder on cpu"
 

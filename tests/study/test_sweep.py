@@ -20,7 +20,6 @@ classifier_sweep:
 
 def test_a_params_file_gives_one_tidy_table(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(runner, "_find_device", lambda: "cpu")
     (tmp_path / "grid.yml").write_text(PARAMS)
     table = pd.read_csv(runner.run_study("grid.yml", only=["sweep"]) / "sweep.csv")
     assert list(table) == ["kind", "model", "sharpness", "prior", "seed", "fold", "metric", "value"]
