@@ -24,7 +24,7 @@ NEXT_VISIT = 3.0  # granted when the visit numbers fit
 CONTRARY = 6.0  # asked for each sign that two rows are two patients'
 PER_DOUBLING = 2.0  # asked as a group of unnumbered rows grows past the usual number of visits
 
-USUAL_VISITS = 8
+USUAL_VISITS, PASSES = 8, 3
 MOST_VISITS, LARGEST_SHARE = 100, 0.2  # likeness alone builds no larger group
 FEWEST_VOTES = 3  # returns with a near copy, for those to disprove the order of the rows
 YEARS = 3  # between the ages stated at two visits in a row
@@ -90,7 +90,14 @@ class Groups:
         self._join(COPIES, self._linked(*_equal(contents, self._alone & ~is_named)))
         first, second, _ = pairs
         doubts = 1 * differ(first, second) + (is_known[first] & is_known[second])
-        self._join("being near copies", _by_likeness(self.numbers, pairs, visits, doubts))
+        usual = USUAL_VISITS
+        for _ in range(PASSES):
+            found = _by_likeness(self.numbers, pairs, visits, doubts, usual)
+            self._join("being near copies", found)
+            # Where most rows are in large groups, the patients come often: go on to longer courses.
+            if (longer := 2 * np.median(np.bincount(found)[found])) < 2 * USUAL_VISITS:
+                break
+            usual = int(longer)
 
     @property
     def _alone(self) -> np.ndarray:
@@ -152,7 +159,7 @@ def _likely_rows(pairs: Pairs) -> int:
 
 
 def _by_likeness(
-    numbers: np.ndarray, pairs: Pairs, visits: Visits, doubts: np.ndarray
+    numbers: np.ndarray, pairs: Pairs, visits: Visits, doubts: np.ndarray, usual: int
 ) -> np.ndarray:
     """Join groups, surest pair first. A larger group takes more evidence, so none snowballs."""
     first, second, _ = pairs
@@ -178,7 +185,7 @@ def _by_likeness(
         one, other = head[one], head[other]
         if one == other or (size := sizes[one] + sizes[other]) > largest:
             continue
-        needed = 0 if is_numbered else PER_DOUBLING * max(0, log2(size / USUAL_VISITS))
+        needed = 0 if is_numbered else PER_DOUBLING * max(0, log2(size / usual))
         if amount > needed + (CONTRARY + NEXT_VISIT * is_numbered) * bool(
             taken[one] & taken[other]
         ):

@@ -1,7 +1,10 @@
 """Sentence-BERT symptom vectors, fine-tuned so that synonyms lie together."""
 
+import os
 import warnings
 from typing import Any
+
+os.environ.setdefault("USE_TF", "0")  # Transformers 4 would fail on finding Keras 3
 
 import numpy as np
 import torch

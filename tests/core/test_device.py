@@ -9,7 +9,6 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import tensorflow as tf
-from keras.src.backend.tensorflow import rnn
 
 import tcm_lib as tcm
 from tcm_lib.classifiers import CLASSIFIERS, extractors
@@ -41,6 +40,7 @@ FORMULAS = starter.formulas()[:30]
 )
 def test_every_lstm_traces_to_cudnn_when_keras_sees_a_gpu(monkeypatch, build, count):
     model = build()
+    rnn = sys.modules["keras.src.backend.tensorflow.rnn"]
     monkeypatch.setattr(rnn, "_is_gpu_available", lambda: True)
     graph = prediction_step(model).get_concrete_function().graph
     kinds = [operation.type for operation in graph.get_operations()]

@@ -60,6 +60,11 @@ def test_shuffled_visits_are_found_and_patients_are_not_chained(seed, habit):
     assert "by being near copies" in str(found)
 
 
+def test_long_courses_stay_whole():
+    cases = shuffled(simulated_practice(0, patients=30, most_visits=30))
+    assert 28 <= len(Groups(cases[CONTENT])) <= 35
+
+
 def test_a_favourite_formula_joins_no_first_visits():
     cases = simulated_practice(0, patients=200, most_visits=1, favourite=1.0)
     assert len(Groups(cases[CONTENT])) >= 195

@@ -35,5 +35,7 @@ def test_few_centres_fit_every_row_nearly_as_well_and_are_the_commonest(monkeypa
 
 @pytest.mark.parametrize("density", [0.01, 0.5])
 def test_products_of_sparse_and_dense_rows(density):
-    left, right = (sparse.random_array((n, 50), density=density, rng=n).tocsr() for n in (7, 1500))
+    left, right = (
+        sparse.random_array((n, 50), density=density, random_state=n).tocsr() for n in (7, 1500)
+    )
     np.testing.assert_allclose(kernels.products(left, right), (left @ right.T).toarray())

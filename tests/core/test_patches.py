@@ -10,7 +10,6 @@ import tcm_lib as tcm
 from tcm_lib.core import cache, kernels, tables
 from tcm_lib.core.columns import independent
 from tcm_lib.core.fingerprint import changed_code, code_digest, fingerprint
-from tcm_lib.core.patches import replaced_names
 from tcm_lib.core.privacy import Unlisted
 from tcm_lib.core.vocabulary import Vocabulary
 from tcm_lib.data.starter import practice_cases
@@ -156,4 +155,4 @@ def test_using_the_package_replaces_nothing():
         tcm.recommender("prdage", encoder="ngrams", width=8, graphs=False, recipe={"epochs": 1}),
     ):
         cache.cached(fits.fit, model, cases).model.recommend(cases["symptoms"][0])
-    assert replaced_names(list(sys.modules)) == []
+    assert changed_code() == []

@@ -49,7 +49,7 @@ def read_text(path: Path) -> str:
 
     data = path.read_bytes()
     encoding = chardet.detect(
-        data, include_encodings=ENCODINGS, max_bytes=len(data) + 1, no_match_encoding=None
+        data, include_encodings=ENCODINGS, max_bytes=len(data) + 1, no_match_encoding="utf-8"
     )["encoding"]
     try:
         text = data.decode(encoding or "utf-8")
