@@ -7,19 +7,30 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import tcm_lib as tcm
 from tcm_lib.core import folders
 from tcm_lib.data.starter import practice_cases
 
-FORMAT_1 = Path(__file__).with_name("format_1")
+RECOMMENDERS = "popularity ridge neighbours kgetm smgcn kdhr tcmpr prdage prdage-mean blend"
+CLASSIFIERS = "linear linear-multi convnet recnet rcnnnet widedeepnet blend"
+RELEASED_NAMES = [f"recommender-{name}" for name in RECOMMENDERS.split()]
+RELEASED_NAMES += [f"classifier-{name}" for name in CLASSIFIERS.split()]
 QUERY = ["恶寒", "发热", "无汗"]
 
 
 @pytest.fixture(scope="module")
 def model():
     return tcm.recommender("ridge").fit(practice_cases(200))
+
+
+@pytest.fixture(scope="module")
+def released(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("released")
+    shutil.unpack_archive(Path(__file__).with_name("released_models.zip"), folder)
+    return folder
 
 
 @pytest.fixture
@@ -47,10 +58,17 @@ def test_a_moved_blend_answers_alike_in_another_process_without_a_framework(tmp_
     assert json.loads(output) == [here.herb.tolist(), pytest.approx(here.probability.tolist()), []]
 
 
-def test_a_folder_of_format_1_still_gives_its_answers():
-    expected = json.loads(FORMAT_1.with_suffix(".json").read_bytes())
-    advice = tcm.load(FORMAT_1).recommend(QUERY, k=len(expected))
-    assert dict(zip(advice.herb, advice.score, strict=True)) == pytest.approx(expected, abs=1e-4)
+@pytest.mark.parametrize("name", RELEASED_NAMES)
+def test_every_kind_of_released_model_still_gives_its_scores(released, name):
+    """Version 0.1.0 wrote these folders from invented cases, and recorded their answers."""
+    about, model = json.loads((released / "answers.json").read_bytes()), tcm.load(released / name)
+    if name.startswith("recommender"):
+        scores = model.scores(about["symptoms"])
+        assert model.recommend(about["symptoms"][0], k=1).score[0] == scores.iloc[0].max()
+    else:
+        scores = model.predict_proba(about["formulas"])
+    expected = pd.DataFrame(about["answers"][name])
+    pd.testing.assert_frame_equal(scores, expected, check_dtype=False, atol=2e-5)
 
 
 def test_saving_replaces_an_earlier_model(saved):
