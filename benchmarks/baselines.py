@@ -6,7 +6,6 @@ from functools import partial
 
 import tcm_lib as tcm
 from tcm_lib.data.starter import practice_cases
-from tcm_lib.study.search import with_settings
 
 os.environ["TCM_QUIET"] = "1"
 PUBLIC = {"properties": "public"}
@@ -24,7 +23,7 @@ def published_seconds(model, train):
     model = model.changed(**model.PUBLISHED)
     if not hasattr(model, "recipe"):
         return seconds(partial(model.fit, train))
-    short = [with_settings(model, {"recipe.epochs": epochs}) for epochs in (1, 1, 2)]
+    short = [model.changed(**{"recipe.epochs": epochs}) for epochs in (1, 1, 2)]
     _, one, two = (seconds(partial(version.fit, train)) for version in short)
     return one + (two - one) * (model.recipe.epochs - 1)
 

@@ -23,7 +23,7 @@ from tcm_lib.data import starter
 from tcm_lib.embeddings.bert import BERT
 from tcm_lib.evaluation.classification import score_labels
 from tcm_lib.study.experiments.hidden_herbs import hide
-from tcm_lib.study.fitting.fits import fit
+from tcm_lib.study.fits import fit
 
 CASES = 3000
 # Without early stopping, both devices do the same work.

@@ -21,10 +21,10 @@ from tcm_lib.data import starter
 from tcm_lib.data.writing import write_table
 from tcm_lib.embeddings.bert import BERT
 from tcm_lib.embeddings.herb2vec import CBOW, FMh2v
+from tcm_lib.mining.example import write_example
 from tcm_lib.recommenders import RECOMMENDERS
 from tcm_lib.recommenders.batch import recommend_many
 from tcm_lib.study import project
-from tcm_lib.study.mining.example import write_example
 from tcm_lib.study.training import train
 
 CASES, FORMULAS, SEED = 3000, 1000, 7

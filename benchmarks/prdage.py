@@ -13,15 +13,15 @@ import numpy as np
 import tcm_lib as tcm
 from tcm_lib.core.device import found_device
 from tcm_lib.core.framework import keras
-from tcm_lib.core.training import shared_network
+from tcm_lib.core.training_loop import shared_network
 from tcm_lib.evaluation.ranking import top_columns
-from tcm_lib.recommenders.neural import carve_validation
+from tcm_lib.evaluation.splits import validation_split
 from tcm_lib.recommenders.prdage import RECIPES
 
 PATIENCE, SEEDS = 2, (0, 1, 2)
 warnings.filterwarnings("ignore", "Layer .* was passed an input with a mask")  # the LSTM's
 
-train, validation = carve_validation(tcm.datasets.smgcn()[0])
+train, validation = validation_split(tcm.datasets.smgcn()[0])
 prdage = tcm.recommender("prdage", anchor=0, properties="public")
 
 

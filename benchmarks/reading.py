@@ -13,7 +13,7 @@ import psutil
 
 from tcm_lib.data.starter import practice_cases
 from tcm_lib.data.writing import write_table
-from tcm_lib.study.mining.associations import frequent_sets
+from tcm_lib.mining.associations import frequent_sets
 
 
 def clinic_table(rows: int) -> pd.DataFrame:

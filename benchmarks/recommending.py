@@ -11,7 +11,7 @@ import pandas as pd
 
 import tcm_lib as tcm
 from tcm_lib.data.writing import write_csv
-from tcm_lib.recommenders.reference import KernelRidge
+from tcm_lib.recommenders.kernel_ridge import KernelRidge
 
 
 def timed(label, job, *arguments):

@@ -9,9 +9,9 @@ import os
 import sys
 from tempfile import TemporaryDirectory
 
+import tcm_lib as tcm
 from tcm_lib.core.columns import independent
 from tcm_lib.study.experiments.follow_ups import simulated_practice
-from tcm_lib.study.held_out import held_out
 
 HABITS = {
     "15% of names change at each return": {},
@@ -28,8 +28,9 @@ def wins(model, runs, habit, column):
     for seed in range(1000, 1000 + runs):  # the rules were developed on lower seeds
         practice = simulated_practice(seed, syndromes=8 * (column == "signal"), **habit)
         cases = practice[["symptoms", "herbs"]].sample(frac=1, random_state=seed)
-        result = held_out([model], independent(cases) if column == "ungrouped" else cases)
-        count += result.comparison.difference(model, "popularity").low > 0
+        cases = independent(cases) if column == "ungrouped" else cases
+        result = tcm.cross_validate(["popularity", model], cases, folds=None)  # as in `tcm train`
+        count += result.difference(model, "popularity").low > 0
     return count
 
 

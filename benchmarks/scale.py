@@ -10,8 +10,7 @@ import time
 import tcm_lib as tcm
 from tcm_lib.data.starter import practice_cases
 from tcm_lib.recommenders import RECOMMENDERS
-from tcm_lib.study.experiments.contest import shortened
-from tcm_lib.study.experiments.memory import memory_peaks
+from tcm_lib.study.experiments.costs import memory_peaks, shortened
 
 if __name__ == "__main__":
     cases = practice_cases(1_000_000)

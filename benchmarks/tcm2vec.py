@@ -9,7 +9,7 @@ import numpy as np
 from gensim.models import Word2Vec
 
 import tcm_lib as tcm
-from tcm_lib.classifiers.extractors import build
+from tcm_lib.classifiers.tcm2vec_network import build
 from tcm_lib.core.framework import keras
 from tcm_lib.data.pretraining import pretraining_corpus
 from tcm_lib.embeddings.herb2vec import CBOW, FMh2v
@@ -70,7 +70,7 @@ def pretraining():
 def plain_keras(model, train):
     """The same network through Keras's own fit, with the authors' padding, batches and epochs."""
     sizes = {"rows": len(model.herbs) + 1, "width": 100, "properties": 23, "rectifier": "rrelu"}
-    network = build("convnet", model.units, len(model.labels), **sizes)
+    network = build(tcm.networks.convnet, model.units, len(model.labels), **sizes)
     network.compile("adam", keras.losses.CategoricalCrossentropy(from_logits=True))
     targets = model.labels.matrix(train["labels"]).toarray()
     network.fit(model.herbs.padded(train["herbs"]), targets, batch_size=32, epochs=40, verbose=0)

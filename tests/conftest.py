@@ -2,8 +2,12 @@ import os
 import sys
 from pathlib import Path
 
+import nbformat
+import numpy as np
+import pandas as pd
 import pytest
 
+import tcm_lib as tcm
 from tcm_lib.core import device
 
 
@@ -35,6 +39,19 @@ def pretend_gpus(tmp_path):
             "PRETEND_GPUS": ",".join(names),
         }
     )
+
+
+@pytest.fixture
+def notebook_function():
+    """Gives a function that a notebook defines in a cell of its own."""
+
+    def find(number, name):
+        [path] = (Path(__file__).parents[1] / "notebooks").glob(f"{number}_*.ipynb")
+        [cell] = [c for c in nbformat.read(path, 4).cells if c.source.startswith(f"def {name}(")]
+        exec(cell.source, variables := {"np": np, "pd": pd, "tcm": tcm})
+        return variables[name]
+
+    return find
 
 
 def pytest_runtest_setup(item):

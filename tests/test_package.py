@@ -16,6 +16,7 @@ ORDER = [
     "recommenders",
     "classifiers",
     "study",
+    "mining",
     "commands",
 ]
 

@@ -10,7 +10,7 @@ from keras.src.backend.common.global_state import set_global_attribute
 import tcm_lib as tcm
 from tcm_lib.classifiers import CLASSIFIERS
 from tcm_lib.core.fingerprint import fingerprint
-from tcm_lib.core.training import shared_network
+from tcm_lib.core.training_loop import shared_network
 from tcm_lib.data import starter
 from tcm_lib.embeddings.bert import BERT
 from tcm_lib.recommenders import RECOMMENDERS
@@ -35,7 +35,6 @@ class Counts(dict):
 
 @pytest.mark.parametrize("name", [name for name in MODELS if hasattr(MODELS[name], "recipe")])
 def test_keras_numbering_of_layers_changes_nothing(name, tmp_path, monkeypatch):
-    """A network that fails this needs `numbered_afresh`."""
     model = MODELS[name].changed(recipe={"epochs": 1, "patience": 0})
     table = starter.practice_cases(100) if name in RECOMMENDERS else starter.formulas()[:40]
     weights = set()

@@ -2,9 +2,9 @@
 
 CLASSIFIERS = {
     "linear": "tcm_lib.classifiers.linear:Linear",
-    "convnet": "tcm_lib.classifiers.neural:ConvNet",
-    "recnet": "tcm_lib.classifiers.neural:RecNet",
-    "rcnnnet": "tcm_lib.classifiers.neural:RCnnNet",
-    "widedeepnet": "tcm_lib.classifiers.neural:WideDeepNet",
-    "blend": "tcm_lib.classifiers.blend:Blend",
+    "convnet": "tcm_lib.classifiers.tcm2vec:ConvNet",
+    "recnet": "tcm_lib.classifiers.tcm2vec:RecNet",
+    "rcnnnet": "tcm_lib.classifiers.tcm2vec:RCnnNet",
+    "widedeepnet": "tcm_lib.classifiers.tcm2vec:WideDeepNet",
+    "blend": "tcm_lib.classifiers.view_blend:Blend",
 }

@@ -5,7 +5,7 @@ import pandas as pd
 from pydantic import PositiveFloat
 from scipy import sparse
 
-from tcm_lib.classifiers.base import Classifier
+from tcm_lib.classifiers.classifier import Classifier
 from tcm_lib.core.model import State
 from tcm_lib.core.vocabulary import unit_rows
 
@@ -40,6 +40,9 @@ class Linear(Classifier):
     def _probabilities(self, formulas: list[list[str]]) -> np.ndarray:
         logits = self._features(formulas) @ self.state["weights"][:-1] + self.state["weights"][-1]
         return np.exp(logits - self._log_totals(logits))
+
+    def _herb_vectors(self) -> np.ndarray:
+        return self.state["weights"][:-1]
 
     def _features(self, formulas: list[list[str]]) -> sparse.csr_array:
         return unit_rows(self.herbs.matrix(formulas) @ sparse.diags_array(self.state["idf"]))

@@ -1,1 +1,1 @@
-"""The command line: one file per command, each a few lines over the library."""
+"""One file per command. Each imports the library only when it runs, so that help is instant."""

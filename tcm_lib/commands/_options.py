@@ -1,4 +1,4 @@
-"""The readers' options, which several commands take."""
+"""The options that several commands take."""
 
 from pathlib import Path
 from typing import Annotated
@@ -17,3 +17,6 @@ Case = Annotated[str | None, Option(help="The case number, with one herb a row."
 Sheet = Annotated[str | None, Option(help="The sheet of a workbook.")]
 YesCodes = Annotated[Texts, Option(help="The codes that mean yes in a matrix, as in 1 or 2,3,4.")]
 KeepColumns = Annotated[Texts, Option(help="A column to keep in the output. May be repeated.")]
+
+OwnClass = Annotated[str | None, Option("--class", help="Your model's class, as module:Class.")]
+OwnNetwork = Annotated[str | None, Option(help="Your model's network, as module:function.")]

@@ -12,11 +12,11 @@ def audit(
     yes_codes: options.YesCodes = None,
 ) -> None:
     """Report how much of a test set its training set gives away."""
-    from tcm_lib.study import audit
+    from tcm_lib.study import split_audit
 
     if yes_codes:
         from tcm_lib.data.readers import read_cases
 
-        print(audit.audit(*(read_cases(path, yes_codes=yes_codes) for path in (train, test))))
+        print(split_audit.audit(*(read_cases(path, yes_codes=yes_codes) for path in (train, test))))
     else:
-        print(audit.audit(train, test))
+        print(split_audit.audit(train, test))

@@ -1,10 +1,15 @@
-"""Which rows go together in a batch."""
+"""Which rows go together in a batch, and identical rows as one."""
 
 import os
+from collections.abc import Hashable, Iterable
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
+from scipy import sparse
 
 POOL = 16  # batches sorted together: more pads less, fewer keeps batches closer to random
+HEAVIEST = 16  # cases that one merged row may stand for
 FEWEST_BATCHES = 12  # an epoch of a small data set would otherwise be a step or two
 
 
@@ -52,3 +57,24 @@ def compiled_size(size: int) -> int:
     if os.environ.get("KERAS_BACKEND") != "jax":
         return size
     return max(8, 1 << (size - 1).bit_length())
+
+
+class Merged(NamedTuple):
+    rows: np.ndarray  # the first row with each distinct input
+    targets: sparse.csr_array  # the mean target of the rows with that input
+    counts: np.ndarray
+
+
+def merge_rows(keys: Iterable[Hashable], targets: sparse.csr_array) -> Merged:
+    """Merge rows with equal keys: frozensets of symptoms, or tuples where order matters."""
+    codes, _ = pd.factorize(np.fromiter(keys, object))
+    _, firsts, counts = np.unique(codes, return_index=True, return_counts=True)
+    shares = (1 / counts[codes]).astype(np.float32)
+    averaging = sparse.csr_array((shares, (codes, np.arange(len(codes)))))
+    return Merged(firsts, averaging @ targets, counts.astype(np.float32))
+
+
+def spread_heavy_rows(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Row numbers, in which a row that would swamp its batch is repeated, and each row's weight."""
+    copies = np.ceil(counts / HEAVIEST).astype(int)
+    return np.repeat(np.arange(len(counts)), copies), counts / copies

@@ -19,7 +19,7 @@ import pandas as pd
 from tcm_lib.core import LOADED_AT
 from tcm_lib.core.columns import INDEPENDENT
 from tcm_lib.core.patches import replaced_names
-from tcm_lib.core.privacy import unlisted_names
+from tcm_lib.core.rare_names import unlisted_names
 from tcm_lib.core.tables import TABLES
 
 PACKAGE = Path(__file__).parents[1]
@@ -43,12 +43,12 @@ PRESENTATION = {
     "tcm_lib.core.cache",
     "tcm_lib.core.errors",
     "tcm_lib.core.files",
-    "tcm_lib.core.folders",
+    "tcm_lib.core.model_folders",
     "tcm_lib.core.framework",
     "tcm_lib.core.patches",
     "tcm_lib.core.progress",
     "tcm_lib.data.download",
-    "tcm_lib.recommenders.advice",
+    "tcm_lib.recommenders.advice.answers",
 }
 
 

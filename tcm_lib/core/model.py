@@ -1,49 +1,26 @@
-"""What recommenders and classifiers share: checked settings, fitted state and saving."""
+"""What every model shares: settings, fitted state, vectors and saving."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cached_property
-from importlib import import_module
 from pathlib import Path
-from typing import Any, Self
+from typing import ClassVar, Self
 
-from pydantic import BaseModel, ConfigDict, NonNegativeInt, PrivateAttr, ValidationError
+import numpy as np
+import pandas as pd
+from pydantic import NonNegativeInt, PrivateAttr
 
-from tcm_lib.core.errors import InputError, unknown
+from tcm_lib.core.errors import InputError
+from tcm_lib.core.model_folders import Saved, State, write_model
+from tcm_lib.core.settings import Settings
 from tcm_lib.core.vocabulary import Vocabulary
 
-State = dict[str, Any]
-
-
-class Settings(BaseModel):
-    """Typed settings. A nested one may be given in part: the rest keeps its default."""
-
-    model_config = ConfigDict(extra="forbid", arbitrary_types_allowed=True, defer_build=True)
-
-    def __init__(self, **given: Any) -> None:
-        fields = type(self).model_fields
-        for name, value in given.items():
-            if name not in fields:
-                raise unknown(f"{type(self).__name__} setting", name, fields)
-            if isinstance(default := fields[name].default, Settings) and isinstance(value, Mapping):
-                given[name] = default.changed(**value)
-        try:
-            super().__init__(**given)
-        except ValidationError as error:
-            first = error.errors()[0]
-            reason = first["msg"].removeprefix("Value error, ")
-            if first["loc"]:
-                reason = f"'{first['loc'][0]}' cannot be {first['input']!r}. {reason}"
-            raise InputError(f"{type(self).__name__}: {reason}") from None
-
-    def changed(self, **changes: Any) -> Self:
-        """A new, unfitted copy with some settings changed."""
-        return type(self)(
-            **{name: getattr(self, name) for name in type(self).model_fields} | changes
-        )
+__all__ = ["Model", "State"]
 
 
 class Model(Settings):
     """Its fields are its settings. All it learns goes in `state`: arrays and plain JSON values."""
+
+    family: ClassVar[str]  # with the class's name, it names a saved model
 
     seed: NonNegativeInt = 0
     _state: State | None = PrivateAttr(None)
@@ -51,17 +28,34 @@ class Model(Settings):
     @property
     def state(self) -> State:
         if self._state is None:
-            raise InputError(f"This {type(self).__name__} model is not fitted yet: call fit first.")
+            raise InputError(f"This {self.name} model is not fitted yet: call fit first.")
         return self._state
+
+    @property
+    def name(self) -> str:
+        return type(self).__name__
 
     @cached_property
     def herbs(self) -> Vocabulary:
         return Vocabulary(self.state["herbs"])
 
     @property
-    def parameter_count(self) -> int:
+    def herb_vectors(self) -> pd.DataFrame:
+        """What the model has learned of each herb, as a row of numbers."""
+        return pd.DataFrame(self._herb_vectors(), self.herbs.names, copy=True)
+
+    @property
+    def base_rates(self) -> np.ndarray:
+        """The share of training rows that hold each herb or, for a classifier, each label."""
+        return self.state["base_rates"]
+
+    @property
+    def parameter_count(self) -> int | None:
         """How many numbers training adjusts."""
         return self.state.get("parameter_count", 0)
+
+    def _herb_vectors(self) -> np.ndarray:
+        raise InputError(f"This {self.name} model learns no vectors.")
 
     def _fit_with(self, learn: Callable[[Self], State]) -> Self:
         """Learn in a copy, so that a fit that fails or is interrupted leaves this model whole."""
@@ -76,18 +70,29 @@ class Model(Settings):
         self._state = state
         return self
 
-    def identity(self) -> Any:
+    def identity(self) -> list:
         """All that decides this model's results, for cache keys."""
-        return [{name: getattr(self, name) for name in type(self).model_fields}, self._state]
+        return [self.settings, self._state]
 
     def save(self, folder: str | Path) -> None:
         """Write a folder that `tcm.load` opens anywhere, without the training data."""
-        from tcm_lib.core.folders import save_model
+        write_model(self.saved_form(), Path(folder))
 
-        save_model(self, Path(folder))
+    def saved_form(self) -> Saved:
+        state, needs = self.state, self._code_needed()
+        name = f"{self.family}/{'own' if 'class' in needs else self.name.lower()}"
+        # These show, on loading, whether the code supplied is the code that was trained.
+        if needs and np.array_equal(answers := self.sample_answers(), self.sample_answers()):
+            needs["answers"] = answers
+        return Saved(name, self.model_dump(mode="json"), state, needs)
 
+    def sample_answers(self) -> np.ndarray:
+        """The model's numbers for a few queries that follow from its vocabulary."""
+        raise NotImplementedError
 
-def import_class(path: str) -> Any:
-    """The class that `module:Class` names."""
-    module, _, name = path.partition(":")
-    return getattr(import_module(module), name)
+    def _code_needed(self) -> State:
+        """The user's code that loading needs, by name. The folder never holds the code itself."""
+        needs: State = {} if type(self).__module__.startswith("tcm_lib.") else {"class": self.name}
+        if network := self.settings.get("network"):
+            needs |= {"network": repr(network), "keywords": network.keywords}
+        return needs

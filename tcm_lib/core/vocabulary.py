@@ -1,5 +1,6 @@
 """Names and their positions."""
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import chain, repeat
 
@@ -7,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 NameLists = Iterable[Sequence[str]]
+_CHINESE = re.compile(r"[\u3400-\u9fff]+")
 
 
 class Vocabulary:
@@ -55,3 +57,13 @@ def unit_rows(matrix: sparse.csr_array) -> sparse.csr_array:
     """Rows scaled to length 1, so that their products are cosines."""
     lengths = np.sqrt(matrix.power(2).sum(axis=1))
     return sparse.diags_array(1 / np.maximum(lengths, 1e-12)).tocsr() @ matrix
+
+
+def character_ngrams(text: str) -> list[str]:
+    """Its characters, and then each pair of neighbours."""
+    return [*text, *map(str.__add__, text, text[1:])]
+
+
+def chinese_ngrams(text: str) -> list[str]:
+    """Those of each run of Chinese. Digits and letters never enter a model this way."""
+    return list(chain.from_iterable(map(character_ngrams, _CHINESE.findall(text))))

@@ -14,9 +14,9 @@ from tcm_lib.data.casebooks import best4sdt_cases
 from tcm_lib.data.cleaning import Cleaned, clean, visit_table, without
 from tcm_lib.data.lexicon import Lexicon, lexicon
 from tcm_lib.data.sources import fetch
+from tcm_lib.text.anonymising import anonymise
 from tcm_lib.text.composition import parse_composition
 from tcm_lib.text.mentions import Mention, find_symptoms
-from tcm_lib.text.privacy import anonymise
 from tcm_lib.text.records import Visit, split_visits
 from tcm_lib.text.symptoms import parse_symptoms
 

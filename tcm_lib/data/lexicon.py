@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tcm_lib.data.dictionaries import formula_herbs, symptom_names
-from tcm_lib.data.efficacy import gbt
+from tcm_lib.data.labelled_formulas import gbt
 from tcm_lib.data.public_names import public_herb_names
 from tcm_lib.text.formula_names import formula_names
 from tcm_lib.text.names import Names

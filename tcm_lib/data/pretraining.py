@@ -8,7 +8,7 @@ import pandas as pd
 from tcm_lib.core.cache import cached
 from tcm_lib.data.benchmarks import ptm
 from tcm_lib.data.dictionaries import formula_herbs, herb_names
-from tcm_lib.data.efficacy import fd2, fd3, gbt, standardised
+from tcm_lib.data.labelled_formulas import fd2, fd3, gbt, standardised
 from tcm_lib.data.sources import fetch
 from tcm_lib.text.composition import parse_composition
 

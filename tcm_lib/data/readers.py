@@ -12,17 +12,17 @@ import pandas as pd
 
 from tcm_lib.core.collector import collector_paused
 from tcm_lib.core.errors import InputError, unknown
-from tcm_lib.data.reading.accounts import Account, Report
-from tcm_lib.data.reading.aliases import Aliases, dictionaries
-from tcm_lib.data.reading.choosing import Chooser, Headings, as_list, named_columns
-from tcm_lib.data.reading.formula_rows import add_name_and_labels, as_formulas
-from tcm_lib.data.reading.framing import Part, frame
-from tcm_lib.data.reading.headed_table import Table
-from tcm_lib.data.reading.headings import option
-from tcm_lib.data.reading.loading import load
-from tcm_lib.data.reading.masking import Masker
-from tcm_lib.data.reading.standardising import Standardiser
-from tcm_lib.data.reading.table_cases import TableReader
+from tcm_lib.data.user_files.accounts import Account, Report
+from tcm_lib.data.user_files.aliases import Aliases, dictionaries
+from tcm_lib.data.user_files.choosing import Chooser, Headings, as_list, named_columns
+from tcm_lib.data.user_files.formula_rows import add_name_and_labels, as_formulas
+from tcm_lib.data.user_files.framing import Part, frame
+from tcm_lib.data.user_files.headed_table import Table
+from tcm_lib.data.user_files.headings import option
+from tcm_lib.data.user_files.loading import load
+from tcm_lib.data.user_files.masking import Masker
+from tcm_lib.data.user_files.standardising import Standardiser
+from tcm_lib.data.user_files.table_cases import TableReader
 
 Paths = str | Path | Iterable[str | Path]
 Codes = str | int | Iterable[str | int] | None
@@ -106,7 +106,7 @@ def read_formulas(
 def _read(content: Table | str, source: str, chooser: Chooser, report: Report) -> Part:
     report.files.append(account := Account(source))
     if isinstance(content, str):
-        from tcm_lib.data.reading.record_cases import from_book  # tables start faster without it
+        from tcm_lib.data.user_files.record_cases import from_book  # tables start faster without it
 
         part = from_book(content, Standardiser(report, Masker([chooser.symptoms, chooser.herbs])))
     else:

@@ -10,11 +10,11 @@ from tcm_lib.core.batches import by_length, capped_size, filled, shortest_first,
 from tcm_lib.core.device import NETWORKS
 from tcm_lib.core.errors import InputError
 from tcm_lib.core.model import State
-from tcm_lib.core.recipe import Recipe
+from tcm_lib.core.settings import Recipe
 from tcm_lib.embeddings.pretrained import Pretrained
 
 if TYPE_CHECKING:
-    from tcm_lib.core.training import Batch, Network
+    from tcm_lib.core.training_loop import Batch, Network
 
 MOST_MASKED = 3
 GUESSED_AT_ONCE = 256
@@ -44,15 +44,14 @@ class BERT(Pretrained):
 
         network = self._network()
         network.reset(self.seed)
-        tokens = network.model.get_layer("transformer").tokens
+        tokens = network.parts.tokens
         tokens.bias.assign(np.log(self.state["counts"] / self.state["counts"].sum()))
         history = network.train(batches, masked_loss, self.recipe, self.seed)
         vectors = np.asarray(tokens.table)[1:-1]
         return {"vectors": vectors, "weights": network.weights, "history": history}
 
     def _guess(self, formulas: np.ndarray, places: np.ndarray) -> np.ndarray:
-        network = self._network()
-        network.weights = self.state["weights"]
+        network = self._network().holding(self.state)
         formulas[np.arange(len(places)), places] = len(self.herbs) + 1
         scores = np.empty((len(places), len(self.herbs)), np.float32)
         for rows in shortest_first(formulas, GUESSED_AT_ONCE):
@@ -62,7 +61,7 @@ class BERT(Pretrained):
         return scores
 
     def _network(self) -> "Network":
-        from tcm_lib.core.training import shared_network
+        from tcm_lib.core.training_loop import shared_network
         from tcm_lib.embeddings.bert_network import build
 
         sizes = {"width": self.width, "layers": self.layers, "heads": self.heads}

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from tcm_lib.core.framework import keras, ops
+from tcm_lib.core.training_loop import with_parts
 
 
 class Tokens(keras.layers.Layer):
@@ -82,7 +83,9 @@ class Transformer(keras.layers.Layer):
 
 def build(**sizes: int) -> keras.Model:
     herbs, chosen = keras.Input((None,), dtype="int32"), keras.Input((), dtype="int32")
-    return keras.Model((herbs, chosen), Transformer(**sizes)(herbs, chosen))
+    transformer = Transformer(**sizes)
+    model = keras.Model((herbs, chosen), transformer(herbs, chosen))
+    return with_parts(model, tokens=transformer.tokens)
 
 
 def masked_loss(targets: Any, logits: Any) -> Any:

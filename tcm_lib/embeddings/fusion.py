@@ -1,22 +1,32 @@
 """PRDAGE's embedding module, from training cases to symptom and herb vectors."""
 
-from typing import Literal
+from collections.abc import Callable
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
+from tcm_lib.core.settings import as_function
 from tcm_lib.core.vocabulary import Vocabulary
 from tcm_lib.embeddings.graphs import build_graphs
-from tcm_lib.embeddings.properties import PROPERTIES, public_properties, shipped_properties
+from tcm_lib.embeddings.properties import (
+    property_table,
+)
+from tcm_lib.embeddings.word2vec_format import rows_for
 
 PropertySource = Literal["shipped", "public", "none"]
 
 
 def fused_vectors(
-    cases: pd.DataFrame, wording: pd.DataFrame, properties: PropertySource, width: int, seed: int
+    cases: pd.DataFrame,
+    wording: pd.DataFrame,
+    properties: PropertySource | pd.DataFrame = "shipped",
+    width: int = 256,
+    seed: int = 0,
+    network: Callable[..., Any] | None = None,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """TCM-GCN's vectors for the symptoms that index `wording`, and for the cases' herbs."""
-    from tcm_lib.embeddings.tcm_gcn import train_tcm_gcn
+    from tcm_lib.embeddings.tcm_gcn import tcm_gcn, train_tcm_gcn
 
     symptoms, herbs = Vocabulary(wording.index), Vocabulary.of(cases["herbs"])
     symptom_vectors, herb_vectors = train_tcm_gcn(
@@ -27,6 +37,7 @@ def fused_vectors(
         (herbs.matrix(cases["herbs"]).sum(axis=0) / len(cases)).astype(np.float32),
         width,
         seed,
+        tcm_gcn if network is None else as_function(network),
     )
     return pd.DataFrame(symptom_vectors, symptoms.names), pd.DataFrame(herb_vectors, herbs.names)
 
@@ -43,8 +54,7 @@ def standardised(vectors: np.ndarray) -> np.ndarray:
     return centred / max(centred.std(), 1e-6)
 
 
-def _property_rows(herbs: Vocabulary, source: PropertySource) -> np.ndarray:
-    if source == "none":
-        return np.zeros((len(herbs), len(PROPERTIES)), np.float32)
-    table = public_properties() if source == "public" else shipped_properties()
-    return table.reindex(herbs.names).fillna(0).to_numpy(np.float32)
+def _property_rows(herbs: Vocabulary, source: PropertySource | pd.DataFrame) -> np.ndarray:
+    if isinstance(source, pd.DataFrame):
+        return standardised(rows_for(source, herbs.names, "herbs").to_numpy(np.float32))
+    return property_table(source).astype(float).reindex(herbs.names).fillna(0).to_numpy(np.float32)

@@ -11,7 +11,7 @@ from pydantic import PositiveInt
 from tcm_lib.core.columns import name_lists, with_lists
 from tcm_lib.core.errors import InputError
 from tcm_lib.core.model import Model, State
-from tcm_lib.core.privacy import without_private_names
+from tcm_lib.core.rare_names import without_private_names
 from tcm_lib.core.vocabulary import Vocabulary
 from tcm_lib.embeddings.word2vec_format import write_vectors
 
@@ -36,6 +36,9 @@ class Pretrained(Model):
     def vectors(self) -> pd.DataFrame:
         """A row per herb, commonest first."""
         return pd.DataFrame(self.state["vectors"], self.herbs.names)
+
+    def _herb_vectors(self) -> np.ndarray:
+        return self.vectors.to_numpy()
 
     @property
     def history(self) -> pd.DataFrame:

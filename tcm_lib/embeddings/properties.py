@@ -7,7 +7,9 @@ classical convention 淡 counts as slightly 甘, and 涩 as slightly 酸.
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cache
+from typing import Literal
 
+import numpy as np
 import pandas as pd
 
 from tcm_lib.core.tables import read_table
@@ -16,6 +18,7 @@ from tcm_lib.data.public_herbs import Record, public_records
 from tcm_lib.data.public_names import public_herb_names
 from tcm_lib.text.names import Names
 
+Source = Literal["shipped", "public"]
 GROUPS = {
     "toxicity": ["毒"],
     "nature": [*"寒热温凉平"],
@@ -55,6 +58,18 @@ def public_properties() -> pd.DataFrame:
     any gives. The shipped table lends its aliases, and no values.
     """
     return _table(_public_merge())
+
+
+def property_table(source: Source | Literal["none"] = "shipped") -> pd.DataFrame:
+    """The shipped or the public table, or one without rows."""
+    if source == "none":
+        return _table({})
+    return public_properties() if source == "public" else shipped_properties()
+
+
+def herb_attributes(herbs: list[str], source: Source) -> np.ndarray:
+    """A 0/1 row per herb, as KDHR and KGETM take them. A herb with no record is all zero."""
+    return (property_table(source).reindex(herbs) > 0).to_numpy(np.float32)
 
 
 def coverage(table: pd.DataFrame, herbs: Iterable[str]) -> pd.Series:

@@ -16,9 +16,13 @@ from scipy import sparse, special
 
 from tcm_lib.core.errors import InputError
 from tcm_lib.core.framework import ON_TENSORFLOW, keras, ops
-from tcm_lib.core.losses import sigmoid_cross_entropy
-from tcm_lib.core.recipe import Recipe
-from tcm_lib.core.training import shared_network
+from tcm_lib.core.settings import Recipe
+from tcm_lib.core.training_loop import (
+    one_vector_per_row,
+    shared_network,
+    sigmoid_cross_entropy,
+    with_parts,
+)
 from tcm_lib.embeddings.graphs import Graphs
 
 if not ON_TENSORFLOW:
@@ -60,26 +64,38 @@ class SymptomHerbSplit(keras.layers.Layer):
         return nodes[:count], nodes[count:]
 
 
-def build(wording_width: int, property_width: int, width: int) -> keras.Model:
-    wording, properties = keras.Input((wording_width,)), keras.Input((property_width,))
-    base_logits = keras.Input(())
-    symptom_graph, herb_graph, cross_graph = (
-        [keras.Input(()), keras.Input((2,), dtype="int64")] for _ in range(3)
-    )
+def tcm_gcn(symptoms: Any, herbs: Any, graphs: Graphs) -> tuple[Any, Any]:
+    """Z = X + tanh(Â_same X W₁) + tanh(Â_cross X W₂), for the symptoms and for the herbs."""
+    width = symptoms.shape[-1]
 
-    def convolve(features: Any, graph: list[Any]) -> Any:
-        return GraphConvolution(width, activation="tanh")([features, *graph])
+    def convolve(nodes: Any, graph: Any) -> Any:
+        return GraphConvolution(width, activation="tanh")([nodes, *graph])
 
-    symptoms, herbs = keras.layers.Dense(width)(wording), keras.layers.Dense(width)(properties)
-    crossed = convolve(ops.concatenate([symptoms, herbs]), cross_graph)
+    crossed = convolve(ops.concatenate([symptoms, herbs]), graphs.symptom_herb)
     from_herbs, from_symptoms = SymptomHerbSplit()(crossed, symptoms)
-    symptom_parts = [symptoms, convolve(symptoms, symptom_graph), from_herbs]
-    herb_parts = [herbs, convolve(herbs, herb_graph), from_symptoms]
-    symptoms = keras.layers.Add(name="symptoms")(symptom_parts)
-    herbs = keras.layers.Add(name="herbs")(herb_parts)
+    symptom_terms = [symptoms, convolve(symptoms, graphs.symptom_symptom), from_herbs]
+    herb_terms = [herbs, convolve(herbs, graphs.herb_herb), from_symptoms]
+    add = keras.layers.Add
+    return add(name="symptoms")(symptom_terms), add(name="herbs")(herb_terms)
+
+
+def build(wording_width: int, property_width: int, width: int, network: Any) -> keras.Model:
+    """From wording, properties, the graphs and the herbs' base logits to symptom × herb logits."""
+    wording, properties = keras.Input((wording_width,)), keras.Input((property_width,))
+    edges = [each for _ in range(3) for each in (keras.Input(()), keras.Input((2,), dtype="int64"))]
+    inputs, base_logits = [wording, properties, *edges], keras.Input(())
+    # Keras refuses an input that leads nowhere, and a user's network may leave out a graph.
+    wording, properties, *edges = keras.layers.Identity()(inputs)
+    projected = keras.layers.Dense(width)(wording), keras.layers.Dense(width)(properties)
+    fused = network(*projected, Graphs(edges[:2], edges[2:4], edges[4:]))
+    if not isinstance(fused, tuple | list) or len(fused) != 2:
+        raise InputError("A graph network must return the symptoms' vectors and the herbs'.")
+    symptoms, herbs = map(one_vector_per_row, fused)
+    if symptoms.shape[1] != width:
+        raise InputError(f"A graph network must keep the width, {width}, not {symptoms.shape[1]}.")
     logits = ops.matmul(symptoms, ops.transpose(herbs)) / width**0.5 + base_logits
-    inputs = [wording, properties, base_logits, *symptom_graph, *herb_graph, *cross_graph]
-    return keras.Model(inputs, logits)
+    model = keras.Model([*inputs, base_logits], logits)
+    return with_parts(model, nodes=keras.Model(inputs, [symptoms, herbs]))
 
 
 def train_tcm_gcn(
@@ -90,6 +106,7 @@ def train_tcm_gcn(
     base_rates: np.ndarray,
     width: int,
     seed: int,
+    network: Any = tcm_gcn,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Symptom vectors and herb vectors."""
     together = graphs.symptom_herb
@@ -100,18 +117,15 @@ def train_tcm_gcn(
     inputs = (
         wording,
         properties,
-        special.logit(base_rates.clip(1e-4, 1 - 1e-4)),
         *edge_list(graphs.symptom_symptom > 0),
         *edge_list(graphs.herb_herb > 0),
         *edge_list(crossed),
+        special.logit(base_rates.clip(1e-4, 1 - 1e-4)),
     )
     batch = keras.tree.map_structure(ops.convert_to_tensor, (inputs, strengths, weights))
-    network = shared_network(
-        build, wording_width=wording.shape[1], property_width=properties.shape[1], width=width
-    )
-    network.reset(seed)
-    network.train(lambda _: [batch], sigmoid_cross_entropy, RECIPE, seed)
-    model = network.model
-    encoder = keras.Model(model.inputs, [model.get_layer(n).output for n in ("symptoms", "herbs")])
-    symptoms, herbs = encoder(list(batch[0]))
+    widths = {"wording_width": wording.shape[1], "property_width": properties.shape[1]}
+    built = shared_network(build, **widths, width=width, network=network)
+    built.reset(seed)
+    built.train(lambda _: [batch], sigmoid_cross_entropy, RECIPE, seed)
+    symptoms, herbs = built.parts.nodes(list(batch[0][:-1]))
     return symptoms.numpy(), herbs.numpy()

@@ -1,9 +1,12 @@
-"""Herb vectors in word2vec's text format, which gensim and most other tools read."""
+"""Vectors that a user supplies, and word2vec's text format, which gensim and most tools read."""
 
+import logging
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
+from pydantic import BeforeValidator, Field
 
 from tcm_lib.core.errors import InputError
 from tcm_lib.core.ownership import named_output
@@ -29,7 +32,27 @@ def as_vectors(vectors: object) -> pd.DataFrame:
         table = vectors.apply(pd.to_numeric, errors="coerce").astype(np.float32).rename(index=str)
         if table.index.is_unique and np.isfinite(table.to_numpy()).all():
             return table
-    raise InputError("Give a word2vec file, or a table of numbers with one row per herb.")
+    raise InputError("Give a word2vec file, or a table of numbers with one row per name.")
+
+
+# A setting that takes a table or a file. A saved model holds what it made of them instead.
+Vectors = Annotated[
+    pd.DataFrame | None,
+    BeforeValidator(lambda given: None if given is None else as_vectors(given)),
+    Field(exclude=True, repr=False),
+]
+
+
+def rows_for(vectors: pd.DataFrame, names: list[str], kind: str) -> pd.DataFrame:
+    """A row for each name. One that `vectors` lacks gets their mean, if such names are few."""
+    if missing := [name for name in names if name not in vectors.index]:
+        lack = f"The vectors lack {len(missing):,} of the {len(names):,} {kind}, such as "
+        lack += " ".join(missing[:5])
+        if 2 * len(missing) > len(names):
+            raise InputError(f"{lack}. Check that both use the same names.")
+        logging.getLogger(__name__).warning(f"{lack}. Those get the mean vector.")
+    rows = vectors.reindex(names)
+    return rows.fillna(rows.mean())
 
 
 def read_vectors(path: str | Path) -> pd.DataFrame:

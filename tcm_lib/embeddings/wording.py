@@ -9,6 +9,7 @@ import pandas as pd
 
 from tcm_lib.core.cache import cached
 from tcm_lib.core.errors import InputError
+from tcm_lib.core.vocabulary import character_ngrams
 from tcm_lib.data.encoder import DEFAULT_ENCODER, encoder_folder, encoder_identity
 
 NGRAMS = "ngrams"  # the encoder that needs no download
@@ -58,7 +59,7 @@ def _check_distinct(names: list[str], vectors: np.ndarray, encoder: str) -> None
 
 def _ngram_vector(name: str) -> np.ndarray:
     """The sum of a fixed random direction for each character and each pair of neighbours."""
-    ngrams = [*name, *map(str.__add__, name, name[1:])] or [""]
+    ngrams = character_ngrams(name) or [""]
     generators = (np.random.default_rng(zlib.crc32(ngram.encode())) for ngram in ngrams)
     total = np.sum([rng.standard_normal(NGRAM_WIDTH, np.float32) for rng in generators], axis=0)
     return total / np.linalg.norm(total)

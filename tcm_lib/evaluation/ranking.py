@@ -1,4 +1,4 @@
-"""From scores to rankings, and from rankings to precision, recall, F1 and NDCG."""
+"""From scores to rankings, and from rankings to precision, recall, F1, NDCG, MAP and MRR."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -10,7 +10,8 @@ from tcm_lib.core.columns import name_lists, with_lists
 from tcm_lib.core.errors import InputError, unknown
 
 DEPTH = 20
-METRICS = ("P", "R", "F1", "NDCG", "hit-NDCG")
+METRICS = ("P", "R", "F1", "NDCG", "hit-NDCG", "MAP", "MRR")
+CHOOSE_BY = "NDCG@20"  # far steadier than P@5, which looks at a quarter of the ranking
 HEADLINE = ("P@5", "R@5", "F1@5", "P@10", "R@10", "F1@10", "P@20", "R@20", "F1@20", "NDCG@20")
 
 
@@ -41,6 +42,13 @@ class Evaluation:
     hits: np.ndarray
     sizes: np.ndarray
 
+    @classmethod
+    def joined(cls, parts: Sequence["Evaluation"]) -> "Evaluation":
+        return cls(np.vstack([p.hits for p in parts]), np.hstack([p.sizes for p in parts]))
+
+    def rows(self, chosen: np.ndarray) -> "Evaluation":
+        return Evaluation(self.hits[chosen], self.sizes[chosen])
+
     def values(self, metric: str) -> np.ndarray:
         """One value per case, for a metric such as `P@5`."""
         name, k = parse_metric(metric)
@@ -52,6 +60,11 @@ class Evaluation:
                 return found / self.sizes
             case "F1":
                 return 2 * found / (k + self.sizes)
+            case "MAP":
+                precisions = self.hits[:, :k].cumsum(axis=1) / np.arange(1, k + 1)
+                return (precisions * self.hits[:, :k]).sum(axis=1) / np.minimum(self.sizes, k)
+            case "MRR":
+                return (found > 0) / (self.hits.argmax(axis=1) + 1)
         # SMGCN's code takes the ideal ranking from the hits it found, which inflates the score.
         relevant = self.sizes if name == "NDCG" else self.hits.sum(axis=1)
         gains = 1 / np.log2(np.arange(k) + 2)
@@ -92,6 +105,8 @@ def parse_metric(metric: str) -> tuple[str, int]:
     name, _, k = metric.partition("@")
     if name not in METRICS:
         raise unknown("metric", name, METRICS)
+    if metric in ("MAP", "MRR"):  # papers usually give these without a K
+        return name, DEPTH
     if not (k.isdecimal() and 1 <= int(k) <= DEPTH):
         raise InputError(f"Write the metric as {name}@K, with K from 1 to {DEPTH}.")
     return name, int(k)

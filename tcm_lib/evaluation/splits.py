@@ -9,6 +9,9 @@ from tcm_lib.core.errors import InputError
 from tcm_lib.core.grouping import groups
 
 Split = tuple[pd.DataFrame, pd.DataFrame]
+FOLDS = 5
+FEWEST_GROUPS = 10  # with fewer, held-out rows would mislead more than they tell
+VALIDATION_SHARE, MAX_VALIDATION = 0.15, 5000
 
 
 def split(table: pd.DataFrame, held_out: float = 0.3, seed: int = 0) -> Split:
@@ -48,3 +51,18 @@ def _shuffled_groups(table: pd.DataFrame, needed: int, seed: int) -> tuple[np.nd
             f"This split needs {needed} distinct patients or cases, and the data has {found}."
         )
     return group, np.random.default_rng(seed).permutation(found)
+
+
+def inner_folds(table: pd.DataFrame, enough: int, rng: np.random.Generator) -> list[np.ndarray]:
+    """Masks of held-out rows, by whole groups: five folds, or as few as hold `enough` rows."""
+    group = groups(table)
+    if (count := group.max() + 1) < FEWEST_GROUPS:
+        return []
+    fold = rng.permutation(count)[group] % min(count, max(FOLDS, len(table) // (2 * enough)))
+    needed = int(np.searchsorted(np.bincount(fold).cumsum(), enough)) + 1
+    return [fold == number for number in range(min(needed, FOLDS))]
+
+
+def validation_split(cases: pd.DataFrame) -> Split:
+    """The rows to learn from and the validation rows, the same for every model and seed."""
+    return split(cases, min(VALIDATION_SHARE, MAX_VALIDATION / len(cases)))

@@ -1,11 +1,12 @@
 """Bootstrap intervals and paired tests that resample both the cases and the seeds."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from statistics import NormalDist
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 RESAMPLES = 2000
@@ -78,6 +79,46 @@ def holm(p_values: ArrayLike) -> np.ndarray:
     corrected = np.empty_like(p)
     corrected[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)).clip(max=1)
     return corrected
+
+
+def corrected(differences: Mapping[tuple, Difference], names: Sequence[str]) -> pd.DataFrame:
+    """A row per difference, under the `names` of its key's parts, with Holm-corrected p-values."""
+    rows = [(*key, *difference) for key, difference in differences.items()]
+    table = pd.DataFrame(rows, columns=[*names, *Difference._fields])
+    return table.assign(p=holm(table["p"]))
+
+
+def paired_tests(
+    comparisons: Mapping[str, Any], against: str, metrics: Iterable[str]
+) -> pd.DataFrame:
+    """Every other model minus one, on every test set, Holm-corrected over the whole table."""
+    differences = {
+        (data, model, metric): comparison.difference(model, against, metric)
+        for metric in metrics
+        for data, comparison in comparisons.items()
+        for model in comparison.runs
+        if model != against
+    }
+    return corrected(differences, ["data", "model", "metric"])
+
+
+def log_ratio(first: ArrayLike, second: ArrayLike) -> Difference:
+    """log₂ of how many times larger `first` is, from a few repeats of each (Welch's t).
+
+    Numbers that never vary, such as counts of parameters, differ for certain. One repeat cannot
+    show that, so it decides nothing.
+    """
+    from scipy import stats
+
+    logs = np.log2(np.asarray(first, float)), np.log2(np.asarray(second, float))
+    effect = float(logs[0].mean() - logs[1].mean())
+    if min(map(len, logs)) < 2:
+        return Difference(effect, effect, effect, 1.0)
+    if not any(map(np.ptp, logs)):
+        return Difference(effect, effect, effect, float(effect == 0))
+    test = stats.ttest_ind(*logs, equal_var=False)
+    low, high = test.confidence_interval()
+    return Difference(effect, float(low), float(high), float(test.pvalue))
 
 
 def _bootstrap(

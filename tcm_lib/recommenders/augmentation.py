@@ -1,16 +1,20 @@
 """PRDAGE's augmentation: cases of rare formulas are repeated with their symptoms reordered."""
 
-from itertools import islice, permutations
+from collections.abc import Callable
+from itertools import chain, islice, permutations
 from math import ceil
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
+from tcm_lib.core.columns import name_lists
+from tcm_lib.core.errors import unknown
 from tcm_lib.data.dictionaries import starter_rows
 from tcm_lib.evaluation.overlap import nearest
 
 Reading = Literal["prose", "algorithm"]
+Rule = Callable[[list[str], int, int, np.random.Generator], list[list[str]]]
 NEAR = 0.5  # Jaccard similarity from which a prescription counts as a standard formula
 CLUSTER_SIZE, MAX_CLUSTERS = 12, 2000
 FEW_SYMPTOMS = 4  # up to this many, orderings are listed instead of drawn
@@ -46,44 +50,49 @@ def _clusters(prescriptions: np.ndarray) -> np.ndarray:
 
 
 def augment(
-    cases: pd.DataFrame, anchor: int = 30, reading: Reading = "prose", seed: int = 0
+    cases: pd.DataFrame, anchor: int = 30, reading: Reading | Rule = "prose", seed: int = 0
 ) -> pd.DataFrame:
     """Every case as it was, each followed by its reordered copies under the same index.
 
-    The paper's prose gives a case floor(anchor / cases of its formula) orderings. Its Algorithm 1
-    gives ceil(anchor / number of symptoms) to each case of a formula with at most `anchor` cases.
+    `reading` names one of the paper's two rules, or is a function like `prose_rule`.
     """
     rng = np.random.default_rng(seed)
     labels = formula_labels(cases)
-    orderings = _by_prose if reading == "prose" else _by_algorithm
+    rules: dict[Any, Rule] = {"prose": prose_rule, "algorithm": algorithm_rule}
+    if not callable(rule := rules.get(reading, reading)):
+        raise unknown("reading", str(reading), rules)
     copies = [
-        orderings(list(symptoms), size, anchor, rng)
+        rule(list(symptoms), size, anchor, rng)
         for symptoms, size in zip(cases["symptoms"], labels.map(labels.value_counts()), strict=True)
     ]
     rows = np.repeat(np.arange(len(cases)), [len(group) for group in copies])
     return cases.iloc[rows].assign(
-        symptoms=[order for group in copies for order in group], formula=labels.to_numpy()[rows]
+        symptoms=name_lists(chain.from_iterable(copies), "symptoms"),
+        formula=labels.to_numpy()[rows],
     )
 
 
-def _by_prose(symptoms: list[str], size: int, anchor: int, rng: np.random.Generator) -> list:
+def prose_rule(symptoms: list[str], size: int, anchor: int, rng: np.random.Generator) -> list:
+    """floor(anchor / size) orderings, where `size` counts the cases of this case's formula."""
     extra = anchor // size - 1
     if extra > 0 and len(symptoms) <= FEW_SYMPTOMS:
         others = list(islice(permutations(symptoms), 1, None))
         return [symptoms, *(list(others[i]) for i in rng.permutation(len(others))[:extra])]
-    return _with_shuffles(symptoms, extra, rng)
+    return with_shuffles(symptoms, extra, rng)
 
 
-def _by_algorithm(symptoms: list[str], size: int, anchor: int, rng: np.random.Generator) -> list:
+def algorithm_rule(symptoms: list[str], size: int, anchor: int, rng: np.random.Generator) -> list:
+    """ceil(anchor / number of symptoms) orderings, if the formula has at most `anchor` cases."""
     if size > anchor or not symptoms:
         return [symptoms]
     count = ceil(anchor / len(symptoms))
     if count > anchor // 2 and len(symptoms) <= FEW_SYMPTOMS:
         return list(map(list, permutations(symptoms)))
-    return _with_shuffles(symptoms, count - 1, rng)
+    return with_shuffles(symptoms, count - 1, rng)
 
 
-def _with_shuffles(symptoms: list[str], count: int, rng: np.random.Generator) -> list:
+def with_shuffles(symptoms: list[str], count: int, rng: np.random.Generator) -> list:
+    """The written order, and then `count` random ones."""
     return [
         symptoms,
         *([symptoms[i] for i in rng.permutation(len(symptoms))] for _ in range(count)),

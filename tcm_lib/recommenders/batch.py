@@ -10,8 +10,8 @@ import pandas as pd
 from tcm_lib.core.columns import with_lists
 from tcm_lib.data.safety import safety_flags
 from tcm_lib.evaluation.ranking import top_columns
-from tcm_lib.recommenders.advice import check_count, matcher_for, probabilities
-from tcm_lib.recommenders.base import CHUNK, Recommender
+from tcm_lib.recommenders.advice.answers import check_count, matcher_for, probabilities
+from tcm_lib.recommenders.recommender import CHUNK, Recommender
 
 NO_SYMPTOM = "the model knows none of its symptoms"
 
@@ -38,10 +38,10 @@ def recommend_many(model: Recommender, cases: pd.DataFrame, k: int = 10) -> pd.D
 
 
 def _ranked(model: Recommender, queries: pd.DataFrame, k: int) -> Iterator[tuple[list, list, str]]:
-    names = np.array(model.herbs.names, object)
     for start in range(0, len(queries), CHUNK):
         block = queries[start : start + CHUNK]
-        [scores] = model._score_blocks(block)  # a DataFrame of them would lie column by column
+        [(herbs, scores)] = model.score_blocks(block)  # a DataFrame would lie column by column
+        names = np.array(herbs, object)
         best = top_columns(scores, k)
         values = np.take_along_axis(scores, best, axis=1).astype(float)
         if "calibration" in model.state:

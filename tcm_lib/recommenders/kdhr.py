@@ -5,13 +5,12 @@ import numpy as np
 import pandas as pd
 from pydantic import NonNegativeFloat
 
-from tcm_lib.core.recipe import Recipe
-from tcm_lib.recommenders.attributes import Source, herb_attributes
-from tcm_lib.recommenders.graph_based import GraphRecommender
-from tcm_lib.recommenders.set_based import SetBatches
+from tcm_lib.core.settings import Recipe
+from tcm_lib.embeddings.properties import Source, herb_attributes
+from tcm_lib.recommenders.set_based import GraphRecommender, SetBatches
 
 if TYPE_CHECKING:
-    from tcm_lib.core.training import Batch, Batches, Loss, Network
+    from tcm_lib.core.training_loop import Batch, Batches, Loss, Network
 
 
 class KDHR(GraphRecommender):
@@ -40,7 +39,7 @@ class KDHR(GraphRecommender):
     )
 
     def _prepare(self, cases: pd.DataFrame) -> tuple["Batches", "Loss"]:
-        from tcm_lib.core.losses import sigmoid_cross_entropy
+        from tcm_lib.core.training_loop import sigmoid_cross_entropy
 
         self._keep_graphs(cases)
         self.state["attributes"] = herb_attributes(self.herbs.names, self.properties)
@@ -54,7 +53,7 @@ class KDHR(GraphRecommender):
         return batches, sigmoid_cross_entropy
 
     def _network(self) -> "Network":
-        from tcm_lib.core.training import shared_network
+        from tcm_lib.core.training_loop import shared_network
         from tcm_lib.recommenders.kdhr_network import build
 
         return shared_network(

@@ -4,6 +4,7 @@ from math import sqrt
 from typing import Any
 
 from tcm_lib.core.framework import keras, ops
+from tcm_lib.core.training_loop import with_parts
 from tcm_lib.recommenders.graph_layers import EMBEDDING, WIDTH, NodeTable, graph_inputs, mean_of
 
 MOMENTUM, EPSILON = 0.1, 1e-5  # of batch normalisation, as in PyTorch
@@ -33,8 +34,8 @@ class Normalisation(keras.layers.Layer):
     Without counts the rows are all the nodes, the same in every call, so nothing is remembered.
     """
 
-    def __init__(self, width: int, name: str | None = None) -> None:
-        super().__init__(name=name)
+    def __init__(self, width: int) -> None:
+        super().__init__()
         self.scale = self.add_weight((width,), "ones")
         self.shift = self.add_weight((width,), "zeros")
         self.mean = self.add_weight((width,), "zeros", trainable=False)
@@ -90,9 +91,11 @@ def build(symptom_count: int, herb_count: int, attributes: int, weight_decay: fl
     herbs = tower(herb_table, symptom_table, back_links, links)
     herbs += summed_messages(Linear(EMBEDDING + attributes, WIDTH), herb_pairs, described)
     pooled = Linear(WIDTH, WIDTH)(mean_of(shown, symptoms))
-    syndrome = ops.relu(Normalisation(WIDTH, name="syndrome")(pooled, counts))
+    to_syndrome = Normalisation(WIDTH)
+    syndrome = ops.relu(to_syndrome(pooled, counts))
     logits = ops.matmul(syndrome, ops.transpose(herbs)) + offsets
     model = keras.Model((shown, counts, offsets, properties, *graphs), logits)
     for weight in model.trainable_weights:  # coupled decay is the gradient of this penalty
         weight.regularizer = keras.regularizers.L2(weight_decay / 2)
-    return model
+    nodes = keras.Model([properties, *graphs], [symptoms, herbs])
+    return with_parts(model, syndrome=to_syndrome, nodes=nodes)

@@ -7,9 +7,8 @@ from scipy import sparse
 
 from tcm_lib.core.model import State
 from tcm_lib.core.progress import progress
-from tcm_lib.embeddings.properties import GROUPS
-from tcm_lib.recommenders.attributes import Source, herb_attributes
-from tcm_lib.recommenders.base import Recommender
+from tcm_lib.embeddings.properties import GROUPS, Source, herb_attributes
+from tcm_lib.recommenders.recommender import Recommender
 
 # A relation per group of properties (toxicity, nature, flavours, meridians), and one more.
 PROPERTY_RELATIONS = np.repeat(np.arange(len(GROUPS)), [len(names) for names in GROUPS.values()])
@@ -64,6 +63,12 @@ class KGETM(Recommender):
     def _score(self, cases: pd.DataFrame) -> np.ndarray:
         shown = self.symptoms.matrix(cases["symptoms"])
         return shown @ self.state["herbs_given_symptom"] / shown.sum(axis=1)[:, None]
+
+    def _symptom_vectors(self) -> np.ndarray:
+        return self.state["herbs_given_symptom"]
+
+    def _herb_vectors(self) -> np.ndarray:
+        return self.state["herbs_given_symptom"].T
 
 
 def knowledge_graph(

@@ -3,10 +3,10 @@ import pandas as pd
 from pydantic import PositiveFloat
 from scipy import sparse
 
+from tcm_lib.core.batches import merge_rows
 from tcm_lib.core.model import State
 from tcm_lib.core.vocabulary import unit_rows
-from tcm_lib.recommenders.base import Recommender
-from tcm_lib.recommenders.merging import merge_rows
+from tcm_lib.recommenders.recommender import Recommender
 
 CELLS = 8_000_000  # similarities held in memory at once
 

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 
 from tcm_lib.core.model import State
-from tcm_lib.recommenders.base import Recommender
+from tcm_lib.recommenders.recommender import Recommender
 
 
 class Popularity(Recommender):

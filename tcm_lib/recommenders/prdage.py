@@ -1,29 +1,35 @@
 """PRDAGE: embeddings, augmentation and an LSTM predictor."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import NonNegativeInt, PositiveInt, field_validator
+from pydantic import NonNegativeInt, PositiveInt, field_validator, model_validator
 from scipy import special
 
-from tcm_lib.core.batches import by_length, shortest_first, shuffled, trimmed
+from tcm_lib.core.batches import (
+    by_length,
+    merge_rows,
+    shortest_first,
+    shuffled,
+    spread_heavy_rows,
+    trimmed,
+)
 from tcm_lib.core.cache import cached
 from tcm_lib.core.device import ENCODER, NETWORKS
-from tcm_lib.core.recipe import Recipe
+from tcm_lib.core.settings import Function, Recipe
 from tcm_lib.data.encoder import DEFAULT_ENCODER, encoder_identity
 from tcm_lib.embeddings.fusion import PropertySource, fused_vectors, projected, standardised
+from tcm_lib.embeddings.word2vec_format import Vectors, rows_for
 from tcm_lib.embeddings.wording import NGRAMS, wording_vectors
 from tcm_lib.recommenders.augmentation import Reading, augment
-from tcm_lib.recommenders.merging import merge_rows
-from tcm_lib.recommenders.neural import NeuralRecommender
+from tcm_lib.recommenders.neural_recommender import NeuralRecommender
 
 if TYPE_CHECKING:
-    from tcm_lib.core.training import Batch, Batches, Loss, Network
+    from tcm_lib.core.training_loop import Batch, Batches, Loss, Network
 
 PREDICTION_BATCH = 512
-MAX_WEIGHT = 16
 
 
 class SequenceRecipe(Recipe):
@@ -53,6 +59,13 @@ class PRDAGE(NeuralRecommender):
     width: PositiveInt = 256
     recipe: SequenceRecipe = RECIPES["fast"]
 
+    # The user's own parts. docs/prdage.md gives each function's arguments.
+    network: Function = None  # in place of the LSTM and the two dense layers
+    graph_network: Function = None  # in place of TCM-GCN's convolutions
+    augmentation: Function = None  # in place of the `reading`
+    vectors: Vectors = None  # of the symptoms, in place of the encoder's
+    herb_features: Vectors = None  # in place of the 23 properties
+
     @field_validator("recipe", mode="before")
     @classmethod
     def _named_recipe(cls, recipe: Any) -> Any:
@@ -60,28 +73,44 @@ class PRDAGE(NeuralRecommender):
             raise ValueError(f"The named recipes are {' and '.join(RECIPES)}.")
         return RECIPES[recipe] if isinstance(recipe, str) else recipe
 
+    @model_validator(mode="after")
+    def _check_that_own_parts_are_used(self) -> Self:
+        has_graphs = self.embeddings and self.graphs
+        for name, is_used, needs in [
+            ("network", self.pooling == "lstm", "pooling at its default"),
+            ("graph_network", has_graphs, "embeddings and graphs"),
+            ("augmentation", self.anchor, "an anchor above 0"),
+            ("vectors", self.embeddings, "embeddings"),
+            ("herb_features", has_graphs, "embeddings and graphs"),
+        ]:
+            if getattr(self, name) is not None and not is_used:
+                raise ValueError(f"'{name}' would have no effect. It needs {needs}.")
+        return self
+
     @property
     def device_work(self) -> tuple[str, ...]:
-        return (NETWORKS, ENCODER) if self.embeddings and self.encoder != NGRAMS else (NETWORKS,)
+        return (NETWORKS, ENCODER) if self._uses_encoder else (NETWORKS,)
 
-    def identity(self) -> Any:
-        return [super().identity(), self.encoder == NGRAMS or encoder_identity(self.encoder)]
+    @property
+    def _uses_encoder(self) -> bool:
+        return self.embeddings and self.vectors is None and self.encoder != NGRAMS
+
+    def identity(self) -> list:
+        return [super().identity(), self._uses_encoder and encoder_identity(self.encoder)]
 
     def _prepare(self, cases: pd.DataFrame) -> tuple["Batches", "Loss"]:
-        from tcm_lib.core.losses import sigmoid_cross_entropy
+        from tcm_lib.core.training_loop import sigmoid_cross_entropy
         from tcm_lib.recommenders.prdage_network import softmax_binary_cross_entropy
 
         cases = cases[cases["symptoms"].map(bool)]
         if self.anchor:
-            cases = augment(cases, self.anchor, self.reading, self.seed)
+            cases = augment(cases, self.anchor, self.augmentation or self.reading, self.seed)
         grouped, size = self.recipe.grouped, self.recipe.batch_size
         keys = map(tuple, cases["symptoms"]) if grouped else range(len(cases))
         rows, targets, counts = merge_rows(keys, self.herbs.matrix(cases["herbs"]))
         ids = self.symptoms.padded(cases["symptoms"].iloc[rows])
-        # One very heavy row would swamp its batch, so it is shared among several.
-        shares = np.ceil(counts / MAX_WEIGHT).astype(int)
-        spread = np.repeat(np.arange(len(ids)), shares)
-        ids, targets, weights = ids[spread], targets[spread], (counts / shares)[spread]
+        spread, weights = spread_heavy_rows(counts)
+        ids, targets, weights = ids[spread], targets[spread], weights[spread]
         weights = (weights / weights.mean()).astype(np.float32)
         lengths = np.count_nonzero(ids, axis=1)
 
@@ -95,32 +124,41 @@ class PRDAGE(NeuralRecommender):
         return batches, softmax_binary_cross_entropy if softmax else sigmoid_cross_entropy
 
     def _network(self) -> "Network":
-        from tcm_lib.core.training import shared_network
-        from tcm_lib.recommenders.prdage_network import build
+        from tcm_lib.core.training_loop import shared_network
+        from tcm_lib.recommenders.prdage_network import PREDICTORS, build
 
         return shared_network(
             build,
             symptoms=len(self.symptoms),
             herbs=len(self.herbs),
             width=self.width,
-            pooling=self.pooling,
+            network=self.network or PREDICTORS[self.pooling],
             frozen=self.embeddings,
         )
 
     def _initialise(self, network: "Network", cases: pd.DataFrame) -> None:
         # Starting at the base rates saves the epochs otherwise spent learning them.
         bias = special.logit(self.base_rates.clip(1e-4, 1 - 1e-4))
-        network.model.get_layer("herbs").bias.assign(bias)
+        network.parts.last.bias.assign(bias)
         if self.embeddings:
-            vectors = standardised(self._symptom_vectors(cases).to_numpy())
-            network.model.get_layer("table").embeddings.assign(np.pad(vectors, [(1, 0), (0, 0)]))
+            vectors = standardised(self._starting_vectors(cases).to_numpy())
+            network.parts.table.embeddings.assign(np.pad(vectors, [(1, 0), (0, 0)]))
 
-    def _symptom_vectors(self, cases: pd.DataFrame) -> pd.DataFrame:
-        wording = wording_vectors(self.symptoms.names, self.encoder, self.fine_tuned)
+    def _starting_vectors(self, cases: pd.DataFrame) -> pd.DataFrame:
+        if self.vectors is None:
+            wording = wording_vectors(self.symptoms.names, self.encoder, self.fine_tuned)
+        else:
+            wording = rows_for(self.vectors, self.symptoms.names, "symptoms")
         if not self.graphs:
-            return projected(wording, self.width, self.seed)
-        pairs = cases[["symptoms", "herbs"]]
-        return cached(fused_vectors, pairs, wording, self.properties, self.width, self.seed)[0]
+            fits = self.vectors is not None and wording.shape[1] == self.width
+            return wording if fits else projected(wording, self.width, self.seed)
+        properties = self.properties if self.herb_features is None else self.herb_features
+        given = cases[["symptoms", "herbs"]], wording, properties, self.width, self.seed
+        return cached(fused_vectors, *given, self.graph_network)[0]
+
+    def _symptom_vectors(self) -> np.ndarray:
+        """The table that the predictor reads, less its row for padding."""
+        return self.state["weights"][0][1:]
 
     def _predict(self, network: "Network", cases: pd.DataFrame) -> np.ndarray:
         ids = self.symptoms.padded(cases["symptoms"])

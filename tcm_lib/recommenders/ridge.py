@@ -1,11 +1,12 @@
 import numpy as np
 import pandas as pd
 from pydantic import PositiveFloat
-from scipy import linalg, sparse
+from scipy import sparse
 
 from tcm_lib.core.model import State
+from tcm_lib.core.regression import ridge
 from tcm_lib.core.vocabulary import unit_rows
-from tcm_lib.recommenders.base import Recommender
+from tcm_lib.recommenders.recommender import Recommender
 
 
 class Ridge(Recommender):
@@ -19,7 +20,7 @@ class Ridge(Recommender):
         # Centring inside the products keeps the cases sparse.
         gram = (inputs.T @ inputs).toarray() - len(cases) * np.outer(mean, mean)
         moments = (inputs.T @ targets).toarray() - len(cases) * np.outer(mean, self.base_rates)
-        weights = linalg.solve(gram + self.penalty * np.eye(len(gram)), moments, assume_a="pos")
+        weights = ridge(gram, moments, self.penalty)
         return {
             "weights": weights.astype(np.float32),
             "bias": (self.base_rates - mean @ weights).astype(np.float32),
@@ -28,6 +29,12 @@ class Ridge(Recommender):
 
     def _score(self, cases: pd.DataFrame) -> np.ndarray:
         return self._inputs(cases) @ self.state["weights"] + self.state["bias"]
+
+    def _symptom_vectors(self) -> np.ndarray:
+        return self.state["weights"]
+
+    def _herb_vectors(self) -> np.ndarray:
+        return self.state["weights"].T
 
     def _inputs(self, cases: pd.DataFrame) -> sparse.csr_array:
         return unit_rows(self.symptoms.matrix(cases["symptoms"]))

@@ -1,15 +1,19 @@
-"""What the networks that read a case's symptoms as a set share."""
+"""What the networks that read a case's symptoms as a set share, with or without graphs."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from math import ceil
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from pydantic import PositiveInt
 
-from tcm_lib.core.batches import filled
+from tcm_lib.core.batches import filled, merge_rows
+from tcm_lib.core.errors import InputError
 from tcm_lib.core.vocabulary import Vocabulary
-from tcm_lib.recommenders.merging import merge_rows
-from tcm_lib.recommenders.neural import NeuralRecommender
+from tcm_lib.embeddings.graphs import Graphs, build_graphs
+from tcm_lib.recommenders.neural_recommender import NeuralRecommender
 
 
 class SetBatches:
@@ -45,3 +49,45 @@ class SetRecommender(NeuralRecommender):
         """One row, with what is added to each herb's logit."""
         rates = np.minimum(self.base_rates, 0.99)[None]
         return np.log(rates / (1 - rates)) * self.from_base_rates
+
+
+if TYPE_CHECKING:
+    from tcm_lib.core.training_loop import Network
+
+QUIET_START = 0.05
+MAX_NODES = 10_000  # the graphs are multiplied as dense matrices, which is quickest at this size
+
+
+class GraphRecommender(SetRecommender):
+    # Cases that two symptoms, and two herbs, must share. None scales 5 and 40 to the corpus.
+    thresholds: tuple[PositiveInt, PositiveInt] | None = None
+
+    def _keep_graphs(self, cases: pd.DataFrame) -> None:
+        if (nodes := len(self.symptoms) + len(self.herbs)) > MAX_NODES:
+            raise InputError(
+                f"The cases name {nodes:,} symptoms and herbs, and {type(self).__name__} takes at "
+                f"most {MAX_NODES:,}. Standardise the names, or leave out the rarest."
+            )
+        self.state.update(build_graphs(cases, self.symptoms, self.herbs, self.thresholds)._asdict())
+
+    def _initialise(self, network: "Network", cases: pd.DataFrame) -> None:
+        if self.from_base_rates:  # at full size, the random start would drown the base rates
+            for weight in network.parts.syndrome.trainable_weights:
+                weight.assign(weight * QUIET_START)
+
+    def _symptom_vectors(self) -> np.ndarray:
+        return self._nodes()[0]
+
+    def _herb_vectors(self) -> np.ndarray:
+        return self._nodes()[1]
+
+    def _nodes(self) -> list[np.ndarray]:
+        """The symptoms and the herbs after the graph convolutions."""
+        attributes = [self.state["attributes"]] if "attributes" in self.state else []
+        nodes = self._loaded_network().parts.nodes([*attributes, *self._graphs])
+        return list(map(np.asarray, nodes))
+
+    @cached_property
+    def _graphs(self) -> tuple[np.ndarray, ...]:
+        """Binary matrices, in the order of `Graphs`."""
+        return tuple((self.state[name] > 0).astype(np.float32).toarray() for name in Graphs._fields)

@@ -5,12 +5,11 @@ import numpy as np
 import pandas as pd
 from pydantic import NonNegativeFloat
 
-from tcm_lib.core.recipe import Recipe
-from tcm_lib.recommenders.graph_based import GraphRecommender
-from tcm_lib.recommenders.set_based import SetBatches
+from tcm_lib.core.settings import Recipe
+from tcm_lib.recommenders.set_based import GraphRecommender, SetBatches
 
 if TYPE_CHECKING:
-    from tcm_lib.core.training import Batch, Batches, Loss, Network
+    from tcm_lib.core.training_loop import Batch, Batches, Loss, Network
 
 
 class SMGCN(GraphRecommender):
@@ -48,7 +47,7 @@ class SMGCN(GraphRecommender):
         return batches, squared_error
 
     def _network(self) -> "Network":
-        from tcm_lib.core.training import shared_network
+        from tcm_lib.core.training_loop import shared_network
         from tcm_lib.recommenders.smgcn_network import build
 
         return shared_network(

@@ -4,19 +4,17 @@ from math import sqrt
 from typing import Any
 
 from tcm_lib.core.framework import keras, ops
-from tcm_lib.core.naming import numbered_afresh
+from tcm_lib.core.training_loop import with_parts
 from tcm_lib.recommenders.graph_layers import EMBEDDING, WIDTH, NodeTable, graph_inputs, mean_of
 
 PUBLISHED_BATCH = 1024  # the penalty is divided by it, whatever the recipe's batch size
 
 
-def dense(
-    width: int, activation: str, use_bias: bool = True, name: str | None = None
-) -> keras.layers.Dense:
+def dense(width: int, activation: str, use_bias: bool = True) -> keras.layers.Dense:
     """Xavier-uniform weights, and a bias drawn as a one-row matrix would be."""
     limit = sqrt(6 / (1 + width))
     bias = keras.initializers.RandomUniform(-limit, limit)
-    return keras.layers.Dense(width, activation, use_bias, bias_initializer=bias, name=name)
+    return keras.layers.Dense(width, activation, use_bias, bias_initializer=bias)
 
 
 def neighbourhood(links: Any, own: Any, other: Any) -> Any:
@@ -69,7 +67,6 @@ def tower(own: tuple[Any, Any], other: tuple[Any, Any], links: Any, synergy: Any
     return ops.normalize(bipartite) + peers
 
 
-@numbered_afresh
 def build(symptom_count: int, herb_count: int, penalty: float) -> keras.Model:
     """scale · σ(Z_h q + offset), from cases × symptoms, offsets, scales and the graphs."""
     shown = keras.Input((symptom_count,))
@@ -82,11 +79,13 @@ def build(symptom_count: int, herb_count: int, penalty: float) -> keras.Model:
     herb_side = herb_table, neighbourhood(back_links, herb_table, symptom_table)
     factor = penalty / (2 * PUBLISHED_BATCH)
     symptoms = tower(symptom_side, herb_side, links, symptom_pairs)
-    symptoms = NormPenalty(factor)(symptoms, ops.max(shown, axis=0))
+    used = NormPenalty(factor)(symptoms, ops.max(shown, axis=0))
     herbs = NormPenalty(factor)(tower(herb_side, symptom_side, back_links, herb_pairs))
-    syndrome = dense(WIDTH, "relu", name="syndrome")(mean_of(shown, symptoms))
+    to_syndrome = dense(WIDTH, "relu")
+    syndrome = to_syndrome(mean_of(shown, used))
     probabilities = ops.sigmoid(ops.matmul(syndrome, ops.transpose(herbs)) + offsets)
-    return keras.Model((shown, offsets, scales, *graphs), probabilities * scales)
+    model = keras.Model((shown, offsets, scales, *graphs), probabilities * scales)
+    return with_parts(model, syndrome=to_syndrome, nodes=keras.Model(graphs, [symptoms, herbs]))
 
 
 def squared_error(targets: Any, outputs: Any) -> Any:

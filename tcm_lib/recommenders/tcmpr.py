@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from tcm_lib.core.recipe import Recipe
+from tcm_lib.core.settings import Recipe
 from tcm_lib.core.vocabulary import Vocabulary
 from tcm_lib.recommenders.set_based import SetBatches, SetRecommender
 from tcm_lib.recommenders.term_network import TermNetwork
 
 if TYPE_CHECKING:
-    from tcm_lib.core.training import Batch, Batches, Loss, Network
+    from tcm_lib.core.training_loop import Batch, Batches, Loss, Network
 
 TERMS, WIDTH = 10, 200
 
@@ -36,7 +36,7 @@ class TCMPR(SetRecommender):
         return TermNetwork(Vocabulary(self.state["terms"]), self.state["term_links"])
 
     def _prepare(self, cases: pd.DataFrame) -> tuple["Batches", "Loss"]:
-        from tcm_lib.core.losses import sigmoid_cross_entropy
+        from tcm_lib.core.training_loop import sigmoid_cross_entropy
         from tcm_lib.embeddings.deepwalk import deepwalk
 
         terms = TermNetwork.of(cases["symptoms"])
@@ -56,7 +56,7 @@ class TCMPR(SetRecommender):
         return batches, sigmoid_cross_entropy
 
     def _network(self) -> "Network":
-        from tcm_lib.core.training import shared_network
+        from tcm_lib.core.training_loop import shared_network
         from tcm_lib.recommenders.tcmpr_network import build
 
         return shared_network(build, terms=TERMS, width=WIDTH, herb_count=len(self.herbs))
@@ -67,6 +67,9 @@ class TCMPR(SetRecommender):
     def _predict(self, network: "Network", cases: pd.DataFrame) -> np.ndarray:
         vectors = self.state["vectors"][self._positions(cases["symptoms"])]
         return network.predict((vectors, self._offsets()))
+
+    def _symptom_vectors(self) -> np.ndarray:
+        return self.state["vectors"][self.terms.nodes.padded([self.symptoms.names])[0]]
 
     def _positions(self, symptom_lists: Iterable[Sequence[str]]) -> np.ndarray:
         padded = self.terms.nodes.padded(self.terms.map(names)[:TERMS] for names in symptom_lists)

@@ -1,1 +1,1 @@
-"""Parameters, comparisons, plots, the report and the notebook runner."""
+"""Running experiments: parameters, jobs, comparisons, plots, the notebook runner and its report."""

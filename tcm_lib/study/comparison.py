@@ -1,85 +1,31 @@
-"""Recommenders side by side on the same cases."""
+"""Recommenders side by side on the same test cases."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import partial
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from tcm_lib.core.columns import with_lists
 from tcm_lib.core.errors import InputError
 from tcm_lib.core.grouping import groups
-from tcm_lib.evaluation.ranking import DEPTH, HEADLINE, Evaluation, headline
-from tcm_lib.study.fitting.fits import Cost, fit_and_score, seeded
-from tcm_lib.study.fitting.jobs import run_jobs
-from tcm_lib.study.models import Models, labelled_recommenders
-from tcm_lib.study.scoreboard import Scoreboard
-
-Scored = tuple[dict[str, Evaluation], Cost]
-
-
-class Comparison(Scoreboard):
-    """Each model's evaluation under each seed, on one test set."""
-
-    runs: dict[str, list[Evaluation]]
-    _statistic = staticmethod(headline)
-
-    @classmethod
-    def of(cls, scored: Mapping[str, list[Scored]], name: str, test: pd.DataFrame) -> "Comparison":
-        """From each model's results of `fit_and_score`, for the test set of that name."""
-        runs = {label: [tests[name] for tests, _ in fits] for label, fits in scored.items()}
-        costs = pd.DataFrame(
-            {"model": label, "seed": seed, **cost._asdict()}
-            for label, fits in scored.items()
-            for seed, (_, cost) in enumerate(fits)
-        )
-        return cls(runs, groups(test), costs)
-
-    @property
-    def metrics(self) -> Sequence[str]:
-        return HEADLINE
-
-    def curves(self) -> pd.DataFrame:
-        """`intervals` of P, R and F1 at every K, with the metric and K in separate columns."""
-        table = self.intervals(f"{m}@{k}" for m in ("P", "R", "F1") for k in range(1, DEPTH + 1))
-        name, k = table["metric"].str.split("@", expand=True).T.to_numpy()
-        return table.assign(metric=name, K=k.astype(int))
-
-    @property
-    def per_case(self) -> pd.DataFrame:
-        """Every metric at every K, with a row per model, seed and case."""
-        tables = {
-            (model, seed): run.per_case
-            for model, runs in self.runs.items()
-            for seed, run in enumerate(runs)
-        }
-        return pd.concat(tables, names=["model", "seed", "case"])
-
-    def subset(self, cases: Any) -> "Comparison":
-        """The same comparison on the test cases where a boolean mask is true."""
-        mask = np.asarray(cases, bool)
-        runs = {
-            model: [Evaluation(run.hits[mask], run.sizes[mask]) for run in runs]
-            for model, runs in self.runs.items()
-        }
-        return Comparison(runs, self.groups[mask], self.costs)
-
-    def _repeats(self, model: str) -> list[Evaluation]:
-        return self.runs[model]
-
-    def __repr__(self) -> str:
-        return self.scores().round(4).to_string()
+from tcm_lib.study.fits import Measured, fit_and_measure, ranked
+from tcm_lib.study.jobs import run_jobs
+from tcm_lib.study.models import RECOMMENDER, Models
+from tcm_lib.study.scoreboard import Comparison
 
 
 class Experiment(NamedTuple):
-    """Models to fit on the same rows, and to score on each of several test sets."""
+    """Models to fit on the same rows, and to score on each of several test sets.
+
+    Given `validation` rows, a network keeps the epoch that does best on those.
+    """
 
     models: Models
     train: pd.DataFrame
     tests: Mapping[str, pd.DataFrame]
-    fit_options: Mapping[str, Any] = {}
+    validation: pd.DataFrame | None = None
 
 
 def compare(
@@ -88,38 +34,53 @@ def compare(
     """Fit each model under each seed and score it on `test`.
 
     A model is one of our names, `module:Class`, or any class or object with `fit(cases)` and
-    `scores(symptom_lists)`. Pass a list of names, or a mapping from labels to models.
+    `scores(symptom_lists)`. Pass a list of them, or a mapping from labels to them.
     """
     [comparisons] = compare_all([Experiment(models, train, {"test": test})], seeds, workers)
     return comparisons["test"]
 
 
 def compare_all(
-    experiments: Iterable[Experiment], seeds: int = 3, workers: int | str = 1
+    experiments: Iterable[Experiment], seeds: int | None = 3, workers: int | str = 1
 ) -> list[dict[str, Comparison]]:
-    """A comparison per experiment and test set. All the fits share one queue, so none waits."""
-    if seeds < 1:
+    """A comparison per experiment and test set. All the fits share one queue, so none waits.
+
+    With `seeds=None`, each model is fitted once under its own seed.
+    """
+    if seeds is not None and seeds < 1:
         raise InputError("A comparison needs at least one seed.")
-    plans = [_plan(experiment, seeds) for experiment in experiments]
-    queue = chain.from_iterable(own for jobs, _ in plans for own in jobs.values())
+    experiments = [
+        each._replace(tests={n: with_lists(t, "symptoms", "herbs") for n, t in each.tests.items()})
+        for each in experiments
+    ]
+    plans = [_jobs(experiment, seeds) for experiment in experiments]
+    queue = chain.from_iterable(own for jobs in plans for own in jobs.values())
     results, comparisons = iter(run_jobs(queue, workers)), []
-    for jobs, tests in plans:
-        scored = {label: list(islice(results, seeds)) for label in jobs}
-        comparisons.append({name: Comparison.of(scored, name, tests[name]) for name in tests})
+    for jobs, (_, _, tests, _) in zip(plans, experiments, strict=True):
+        fits = {label: list(islice(results, len(own))) for label, own in jobs.items()}
+        comparisons.append({name: _comparison(fits, name, test) for name, test in tests.items()})
     return comparisons
 
 
-def _plan(
-    experiment: Experiment, seeds: int
-) -> tuple[dict[str, list[partial]], dict[str, pd.DataFrame]]:
-    """Each model's job under each seed, and the checked test sets."""
-    models, train, tests, options = experiment
-    checked = {name: with_lists(test, "symptoms", "herbs") for name, test in tests.items()}
-    jobs = {
-        label: [
-            partial(fit_and_score, seeded(model, seed), train, checked, **options)
-            for seed in range(seeds)
-        ]
-        for label, model in labelled_recommenders(models).items()
+def _jobs(experiment: Experiment, seeds: int | None) -> dict[str, list[partial]]:
+    models, train, tests, validation = experiment
+
+    def job(model: Any) -> partial:
+        stops_early = validation is not None and hasattr(type(model), "history")
+        options = {"validation": validation} if stops_early else {}
+        return partial(fit_and_measure, model, train, tests, ranked, keep_model=True, **options)
+
+    return {
+        label: [job(model.changed(seed=s)) for s in (range(seeds) if seeds else [model.seed])]
+        for label, model in RECOMMENDER.labelled(models).items()
     }
-    return jobs, checked
+
+
+def _comparison(fits: Mapping[str, list[Measured]], name: str, test: pd.DataFrame) -> Comparison:
+    runs = {label: [results[name] for results, _ in own] for label, own in fits.items()}
+    costs = pd.DataFrame(
+        {"model": label, "seed": seed, **cost._asdict()}
+        for label, own in fits.items()
+        for seed, (_, cost) in enumerate(own)
+    )
+    return Comparison(runs, groups(test), costs)

@@ -15,6 +15,12 @@ def root() -> Path:
     return here.parent if here.name == "notebooks" else here
 
 
+def locate(file: str | Path) -> Path:
+    """Relative to the notebook or to the project. Windows' "Copy as path" adds quotation marks."""
+    path = Path(str(file).strip('" ')).expanduser()
+    return root() / path if not path.exists() and (root() / path).exists() else path
+
+
 def shipped(folder: str) -> Path:
     """The package's own copy of a folder: inside a wheel, or beside a checkout's package."""
     in_wheel = PACKAGE / "project" / folder

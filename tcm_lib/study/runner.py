@@ -10,20 +10,24 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from filelock import FileLock, Timeout
 
 from tcm_lib.core.device import found_device, use_device
 from tcm_lib.core.errors import InputError, unknown
 from tcm_lib.core.files import FINISHED, check_folder, private
 from tcm_lib.core.ownership import MANIFEST, OTHER, ResultFolder, files_in, rescuing
+from tcm_lib.data.readers import read_cases, read_formulas
 from tcm_lib.data.writing import write_csv
 from tcm_lib.study import project
+from tcm_lib.study.corpora import Corpus
 from tcm_lib.study.execution import execute_all
-from tcm_lib.study.fitting.jobs import WORKERS_LOCK
+from tcm_lib.study.jobs import WORKERS_LOCK
+from tcm_lib.study.outputs import Outputs
 from tcm_lib.study.params import Params, read_params
-from tcm_lib.study.reporting.outputs import Outputs
-from tcm_lib.study.reporting.record import RECORD, VERSIONS, write_record
-from tcm_lib.study.reporting.report import write_report
+from tcm_lib.study.report import write_report
+from tcm_lib.study.run_record import RECORD, VERSIONS, write_record
+from tcm_lib.study.sweep import settings_first, sweep
 
 SWEEP = "sweep"  # the step after the notebooks
 UNFINISHED = "~unfinished-"
@@ -45,21 +49,20 @@ def run_study(
         raise InputError("Published figures come from one whole run: leave out --only.")
     folder = project.root() / "runs" / params.run_name
     _check_outputs(folder, publish)
+    Corpus(params).check_own_files()
     numbers = {notebook.name[:2] for notebook in notebooks}
     with _staging(folder) as staging, _environment(TCM_QUIET="1"):
         use_device(params.device)
         device = found_device()
-        print(f"Run '{params.run_name}': {params.corpus} corpus, device {device}.", flush=True)
+        data = params.corpus if params.has_own_cases else f"{params.corpus} corpus"
+        print(f"Run '{params.run_name}': {data}, device {device}.", flush=True)
         parameters = {"params": source, "run_folder": str(staging.path)} | params.model_dump()
         turns = folder.with_name(f".{folder.name}.workers.lock")
         with _environment(**{WORKERS_LOCK: str(turns)}):
             seconds = execute_all(notebooks, staging.path, parameters)
         if sweeping and (not only or SWEEP in only):
-            from tcm_lib.study.sweep import sweep
-
-            table = sweep(params)
             with staging.adding(SWEEP) as draft:
-                write_csv(table, draft / "sweep.csv")
+                _sweep(params, draft)
             print(f"Sweep: {folder / 'sweep.csv'}", flush=True)
         record = _record(staging, folder, params, device, seconds)
         files = Outputs(folder).files(without=numbers) | Outputs(staging.path).files()
@@ -69,6 +72,28 @@ def run_study(
         if publish:
             _publish(folder, publish)
     return folder
+
+
+def _sweep(params: Params, folder: Path) -> None:
+    """Recommenders are swept within the main set's training rows."""
+    results, corpus = {}, Corpus(params)
+    for kind, read in {"recommender": read_cases, "classifier": read_formulas}.items():
+        if not (grids := getattr(params, f"{kind}_sweep")):
+            continue
+        if params.sweep_file:
+            rows = read(project.locate(params.sweep_file))
+        else:
+            rows = corpus.case_sets[0].train if kind == "recommender" else corpus.swept_formulas
+        models = {name: params.model(kind, name) for name in grids}
+        results[kind] = found = sweep(
+            models, grids, rows, params.folds, params.seeds, params.workers
+        )
+        found.plot().savefig(folder / f"sweep_{kind}s.png", dpi=200)
+        for row in found.summary[found.summary["chosen"]].itertuples():
+            print(f"Best {row.model}: {row.settings} ({row.metric} {row.value:.4f}).", flush=True)
+    write_csv(settings_first(pd.concat(r.table for r in results.values())), folder / "sweep.csv")
+    summaries = pd.concat({kind: r.summary for kind, r in results.items()}, names=["kind"])
+    write_csv(summaries.reset_index("kind"), folder / "sweep_summary.csv")
 
 
 def _choose(only: Sequence[str]) -> list[Path]:

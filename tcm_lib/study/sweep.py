@@ -1,64 +1,94 @@
-"""Any settings of any model over seeds and folds, as one tidy table. No test row is touched."""
+"""Every combination of some settings, over seeds and folds. No test row is touched."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
-from tcm_lib.data import efficacy, starter
-from tcm_lib.data.readers import read_cases, read_formulas
+from tcm_lib.core.errors import InputError
 from tcm_lib.evaluation.classification import METRICS, score_labels
-from tcm_lib.evaluation.ranking import HEADLINE
-from tcm_lib.evaluation.splits import folds
-from tcm_lib.study.corpora import case_sets
-from tcm_lib.study.fitting.classifier_fits import fit_and_predict
-from tcm_lib.study.fitting.fits import fit_and_score, seeded
-from tcm_lib.study.fitting.jobs import run_jobs
-from tcm_lib.study.params import Params
+from tcm_lib.evaluation.ranking import CHOOSE_BY, HEADLINE
+from tcm_lib.study.cross_validation import make_plan, run_plan
+from tcm_lib.study.models import CLASSIFIER, Models, by_label, family_of
+from tcm_lib.study.search import Trial, describe
 
-Rows = Iterator[dict[str, Any]]
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Grid = Mapping[str, Sequence[Any]]  # the values to try for each setting
 
 
-def sweep(params: Params) -> pd.DataFrame:
-    """A row per model, combination of settings, seed, fold and metric."""
-    table = pd.DataFrame([*_recommender_rows(params), *_classifier_rows(params)])
+class Sweep(NamedTuple):
+    best: dict[str, Any]  # each model with its best settings, unfitted
+    summary: pd.DataFrame  # a row per model and combination: `value`, its spread, and `chosen`
+    table: pd.DataFrame  # a row per model, combination, seed, fold and metric
+
+    def plot(self) -> "Figure":
+        """Each combination's mean score, with the range of its folds. A star marks the best."""
+        from tcm_lib.study import plots
+
+        return plots.in_style(plots.sweep, self.summary)
+
+    def __repr__(self) -> str:
+        return self.summary.round(4).to_string(index=False)
+
+
+def sweep(
+    models: Models,
+    grids: Mapping[str, Grid],
+    table: pd.DataFrame,
+    folds: int = 5,
+    seeds: int = 1,
+    workers: int | str = 1,
+) -> Sweep:
+    """Cross-validate each model's grid. The best has the highest NDCG@20, accuracy or micro F1."""
+    family = family_of(models := by_label(models), table.columns)
+    models = family.labelled(models)
+    if grids.keys() - models.keys() or not all(len(v) for g in grids.values() for v in g.values()):
+        raise InputError(
+            "Each grid needs one of the models, and a list of values for each setting."
+        )
+    if seeds < 1:
+        raise InputError("A sweep needs at least one seed.")
+    points = [(label, trial) for label in models for trial in trials(grids.get(label, {}))]
+    candidates = {n: models[label].changed(**trial) for n, (label, trial) in enumerate(points)}
+    is_classifier = family is CLASSIFIER
+    plan = make_plan(family, table[table["labels"].map(len) > 0] if is_classifier else table, folds)
+    repeats = [[fold._replace(seed=seed) for fold in plan.repeats[0]] for seed in range(seeds)]
+    metrics, metric = (METRICS, "accuracy") if is_classifier else (HEADLINE, CHOOSE_BY)
+    if is_classifier and plan.table["labels"].map(len).max() > 1:
+        metric = "micro F1"
+
+    rows = []
+    for point, results in run_plan(candidates, plan._replace(repeats=repeats), workers).items():
+        label, trial = points[point]
+        for seed, (number, fold) in product(range(seeds), enumerate(repeats[0])):
+            scored, _ = results[seed][number].results["fold"]
+            if is_classifier:
+                scored = score_labels(scored, plan.table["labels"][fold.held])
+            about = {"point": point, "kind": family.name, "model": label, **trial}
+            about |= {"seed": seed, "fold": number}
+            rows += [about | {"metric": m, "value": scored[m]} for m in metrics]
+    tidy = pd.DataFrame(rows)
+
+    by_fold = tidy[tidy["metric"] == metric].groupby(["point", "fold"])["value"].mean()
+    summary = pd.DataFrame(
+        [(label, describe(trial), metric) for label, trial in points],
+        columns=["model", "settings", "metric"],
+    ).join(by_fold.groupby("point").agg(value="mean", low="min", high="max"))
+    winners = summary.groupby("model", sort=False)["value"].idxmax()
+    return Sweep(
+        {label: candidates[point] for label, point in winners.items()},
+        summary.assign(chosen=summary.index.isin(winners)),
+        settings_first(tidy.drop(columns="point")),
+    )
+
+
+def trials(grid: Grid) -> Iterator[Trial]:
+    return (dict(zip(grid, values, strict=True)) for values in product(*grid.values()))
+
+
+def settings_first(table: pd.DataFrame) -> pd.DataFrame:
     last = ["seed", "fold", "metric", "value"]
     return table[[*table.columns.drop(last), *last]]
-
-
-def _recommender_rows(params: Params) -> Rows:
-    def job(model: Any, rest: pd.DataFrame, held: pd.DataFrame) -> partial:
-        return partial(fit_and_score, model, rest, {"fold": held})
-
-    if params.recommender_sweep:
-        cases = read_cases(params.sweep_file) if params.sweep_file else case_sets(params)[0].train
-        for row, _, (scored, _) in _run(params, "recommender", cases, job):
-            yield from (row | {"metric": m, "value": scored["fold"][m]} for m in HEADLINE)
-
-
-def _classifier_rows(params: Params) -> Rows:
-    def job(model: Any, rest: pd.DataFrame, held: pd.DataFrame) -> partial:
-        return partial(fit_and_predict, model, rest, held["herbs"].tolist())
-
-    if params.classifier_sweep:
-        built_in = efficacy.fd2 if params.corpus == "public" else starter.formulas
-        formulas = read_formulas(params.sweep_file) if params.sweep_file else built_in()
-        labelled = formulas[formulas["labels"].map(bool)]
-        for row, held, predicted in _run(params, "classifier", labelled, job):
-            scored = score_labels(predicted.labels, held["labels"])
-            yield from (row | {"metric": m, "value": scored[m]} for m in METRICS)
-
-
-def _run(
-    params: Params, kind: str, table: pd.DataFrame, job: Callable[..., partial]
-) -> Iterator[tuple[dict[str, Any], pd.DataFrame, Any]]:
-    splits = list(folds(table, params.folds))
-    rows, held_out, jobs = [], [], []
-    for name, settings, model in params.swept(kind):
-        for seed in range(params.seeds):
-            for fold, (rest, held) in enumerate(splits):
-                rows.append({"kind": kind, "model": name, **settings, "seed": seed, "fold": fold})
-                held_out.append(held)
-                jobs.append(job(seeded(model, seed), rest, held))
-    return zip(rows, held_out, run_jobs(jobs, params.workers), strict=True)

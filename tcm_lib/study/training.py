@@ -1,7 +1,6 @@
 """Fitting a model for use: first an honest score, then a fit on every row."""
 
 from dataclasses import dataclass
-from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -9,25 +8,22 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import isotonic_regression
 
-from tcm_lib.classifiers.base import Classifier
+from tcm_lib.classifiers.classifier import Classifier
 from tcm_lib.core.columns import with_lists
 from tcm_lib.core.grouping import Groups
 from tcm_lib.core.model import State
-from tcm_lib.core.privacy import MIN_PATIENTS, private_names, without_private_names
-from tcm_lib.evaluation.classification import ratio, score_labels
-from tcm_lib.evaluation.statistics import Estimate, estimate, paired
-from tcm_lib.study.fitting.classifier_fits import fit_and_predict
-from tcm_lib.study.fitting.fits import seeded
-from tcm_lib.study.fitting.jobs import run_jobs
-from tcm_lib.study.held_out import BASELINE, held_out, plan_for, verdict
-from tcm_lib.study.models import recommender
+from tcm_lib.core.rare_names import MIN_PATIENTS, private_names, without_private_names
+from tcm_lib.evaluation.splits import FEWEST_GROUPS
+from tcm_lib.evaluation.statistics import Estimate
+from tcm_lib.study.cross_validation import make_plan, score_plan
+from tcm_lib.study.models import CLASSIFIER, Family, family_of
+from tcm_lib.study.scoreboard import BASELINE
 
 CASE_LEVEL = (
     "A saved model holds case-level data: the standardised symptom and herb sets of its training "
     "cases. Share it only as you would share those. Of narratives it holds at most weights for "
     f"characters and pairs seen in {MIN_PATIENTS} or more patients, and of other columns nothing."
 )
-FEWEST_GROUPS = 10  # patients or distinct cases, for a held-out score to mean anything
 METRICS = ("P@5", "R@10", "NDCG@20")
 
 
@@ -58,24 +54,25 @@ class CommonestLabels(Classifier):
 
 
 def train(table: pd.DataFrame, model: Any = "blend", workers: int | str = 1) -> Trained:
-    """Score a recommender (or its name) or a classifier beside popularity, and fit it on all rows.
+    """Score a recommender or a classifier beside popularity, and then fit it on all rows.
 
     The held-out scores also turn a recommender's scores into probabilities.
     """
-    model = recommender(model) if isinstance(model, str) else model
-    found = Groups(with_lists(table, "herbs"), strict=True)
+    columns = set(getattr(table, "columns", ()))
+    family = family_of([model], columns - {"labels"} if "symptoms" in columns else columns)
+    model, found = family.create(model), Groups(with_lists(table, "herbs"), strict=True)
     table = found.settled(table)
     fitted = model.changed().fit(table)  # first, so that bad input is refused before the folds
-    label, scores = type(model).__name__.lower(), pd.DataFrame()
+    label, scores = model.name.lower(), pd.DataFrame()
     if (count := len(found)) < FEWEST_GROUPS:
         notes = [f"No held-out score: that needs {FEWEST_GROUPS} patients or cases, not {count}."]
-    elif isinstance(model, Classifier):
-        scores, notes = _assess_classifier(label, model, without_private_names(table), workers)
+    elif (result := _held_out(family, label, model, table, workers)) is None:
+        notes = ["No held-out score: nearly all formulas have one and the same label."]
     else:
-        result = held_out({label: model}, table, workers)
-        scores = result.comparison.intervals(METRICS)
+        scores = result.intervals(result.metrics[:2] if family is CLASSIFIER else METRICS)
         notes = [f"Held-out scores, by {result.method}:", result.verdict(label)]
-        fitted.state.setdefault("calibration", calibration(result.bins[label]))
+        if family is not CLASSIFIER:
+            fitted.state.setdefault("calibration", calibration(result.bins[label]))
     notes.append(str(found))
     if private := private_names(table):
         notes.append(
@@ -95,33 +92,16 @@ def calibration(bins: pd.DataFrame) -> np.ndarray:
     return np.stack([middles, steps.x[starts]])
 
 
-def _assess_classifier(
-    label: str, model: Classifier, formulas: pd.DataFrame, workers: int | str
-) -> tuple[pd.DataFrame, list[str]]:
-    formulas = with_lists(formulas, "herbs", "labels").filter(["herbs", "labels", "group"])
-    formulas = formulas[formulas["labels"].map(bool) & formulas["herbs"].map(bool)]
-    formulas = formulas.reset_index(drop=True)
-    plan, single = plan_for(formulas), formulas["labels"].map(len).max() == 1
-    folds = list(chain.from_iterable(plan.repeats))
-    if any(formulas["labels"].drop(rows).explode().nunique() < 2 for rows in folds):
-        return pd.DataFrame(), [
-            "No held-out score: nearly all formulas have one and the same label."
-        ]
-    metrics, labellings = ["accuracy" if single else "micro F1", "macro F1"], {}
-    for name, each in {BASELINE: CommonestLabels(), label: model}.items():
-        jobs = [
-            partial(fit_and_predict, seeded(each, n), formulas.drop(rows), [*formulas.herbs[rows]])
-            for n, rows in enumerate(folds)
-        ]
-        given = chain.from_iterable(result.labels for result in run_jobs(jobs, workers))
-        labellings[name] = score_labels(given, formulas["labels"][np.concatenate(folds)])
-    order = np.argsort(np.concatenate(folds).reshape(len(plan.repeats), -1), axis=1)
-    order += np.arange(len(order))[:, None] * order.shape[1]  # by repeat, in the table's order
-    parts = {(name, m): run.parts(m)[order] for m in metrics for name, run in labellings.items()}
-    together = plan.groups.numbers[plan.rows]
-    rows = [(*key, *estimate(values, together, ratio)) for key, values in parts.items()]
-    gain = paired(parts[label, metrics[0]], parts[BASELINE, metrics[0]], together, ratio)
-    return (
-        pd.DataFrame(rows, columns=["model", "metric", *Estimate._fields]),
-        [f"Held-out scores, by {plan.method}:", verdict(label, metrics[0], gain)],
-    )
+def _held_out(
+    family: Family, label: str, model: Any, table: pd.DataFrame, workers: int | str
+) -> Any:
+    if family is not CLASSIFIER:
+        models = {BASELINE: family.create(BASELINE), label: model}
+        return score_plan(models, make_plan(family, table, None), workers)
+    table = with_lists(without_private_names(table), "herbs", "labels")
+    table = table[table["labels"].map(bool) & table["herbs"].map(bool)]
+    plan = make_plan(family, table.filter(["herbs", "labels", "group"]), None)
+    folds = chain.from_iterable(plan.repeats)
+    if any(plan.table["labels"].drop(fold.held).explode().nunique() < 2 for fold in folds):
+        return None
+    return score_plan({BASELINE: CommonestLabels(), label: model}, plan, workers)

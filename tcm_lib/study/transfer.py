@@ -1,19 +1,18 @@
 """What other public data teaches the blend classifier, less every formula it is scored on."""
 
 import json
-import re
 from collections import Counter, defaultdict
 from itertools import chain
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import linalg
 
-from tcm_lib.classifiers.blend import Blend
-from tcm_lib.classifiers.views import company, narrowed
-from tcm_lib.core.vocabulary import Vocabulary, unit_rows
-from tcm_lib.data import benchmarks, efficacy, starter
+from tcm_lib.classifiers.herb_views import company, narrowed
+from tcm_lib.classifiers.view_blend import Blend
+from tcm_lib.core.regression import ridge
+from tcm_lib.core.vocabulary import Vocabulary, chinese_ngrams, unit_rows
+from tcm_lib.data import benchmarks, labelled_formulas, starter
 from tcm_lib.data.dictionaries import formula_herbs, herb_names
 from tcm_lib.data.pretraining import without_fragments
 from tcm_lib.data.sources import fetch
@@ -31,7 +30,12 @@ def transfer(evaluated: pd.DataFrame) -> dict[str, Any]:
         "actions": narrowed(_actions()),
     }
     vectors = pd.concat(views, axis=1).fillna(0).astype(np.float32)
-    labelled = [efficacy.fd2(), efficacy.fd3(), efficacy.gbt(), starter.formulas()]
+    labelled = [
+        labelled_formulas.fd2(),
+        labelled_formulas.fd3(),
+        labelled_formulas.gbt(),
+        starter.formulas(),
+    ]
     sources = [unrelated(rows[rows["labels"].map(bool)], evaluated) for rows in labelled]
     teachers = tuple(Blend(vectors=vectors).fit(rows) for rows in sources if len(rows))
     return {"vectors": vectors, "teachers": teachers}
@@ -50,8 +54,8 @@ def herb_effects(formulas: pd.DataFrame, column: str, penalty: float) -> pd.Data
     targets = _common(formulas[column].tolist(), 30).matrix(formulas[column]).toarray()
     rates = targets.mean(axis=0)
     moments = inputs.T @ ((targets - rates) / (rates + 0.01) ** 0.25)
-    gram = (inputs.T @ inputs).toarray() + penalty * np.eye(len(herbs))
-    return pd.DataFrame(linalg.solve(gram, moments, assume_a="pos"), herbs.names)
+    gram = (inputs.T @ inputs).toarray().astype(float)
+    return pd.DataFrame(ridge(gram, moments, penalty), herbs.names)
 
 
 def _common(lists: list[list[str]], least: int) -> Vocabulary:
@@ -59,14 +63,11 @@ def _common(lists: list[list[str]], least: int) -> Vocabulary:
     return Vocabulary(sorted(name for name, count in counts.items() if count >= least))
 
 
-def _grams(text: str) -> list[str]:
-    runs = re.findall(r"[\u4e00-\u9fff]+", text)
-    return [run[i : i + n] for run in runs for n in (1, 2) for i in range(len(run) - n + 1)]
-
-
 def _ptm() -> pd.DataFrame:
     cases = pd.concat(benchmarks.ptm())
-    return cases.assign(herbs=[efficacy.standardised(without_fragments(h)) for h in cases["herbs"]])
+    return cases.assign(
+        herbs=[labelled_formulas.standardised(without_fragments(h)) for h in cases["herbs"]]
+    )
 
 
 def _herbiv() -> pd.DataFrame:
@@ -75,7 +76,9 @@ def _herbiv() -> pd.DataFrame:
     return pd.DataFrame(
         {
             "herbs": [parse_composition(text, names, formulas).herbs for text in texts],
-            "indications": [_grams(t.partition("[")[0]) for t in table["Treatment Symptoms"]],
+            "indications": [
+                chinese_ngrams(t.partition("[")[0]) for t in table["Treatment Symptoms"]
+            ],
         }
     )
 
@@ -85,7 +88,7 @@ def _actions() -> pd.DataFrame:
     said = []
     for row in json.loads(fetch("gbt", "herbs.json").read_bytes()):
         texts = (row["attributes"].get(key) or "" for key in ("function_cn", "indication_cn"))
-        said.append((row["attributes"]["name_cn"], _grams(" ".join(texts))))
+        said.append((row["attributes"]["name_cn"], chinese_ngrams(" ".join(texts))))
     herbiv = pd.read_csv(fetch("herbiv", "HerbiV_tcm.csv")).fillna("")
     english = (herbiv["Function"] + " " + herbiv["Indication"]).str.lower()
     said += zip(herbiv["cn_name"], english.str.findall("[a-z]{4,}"), strict=True)
@@ -93,7 +96,9 @@ def _actions() -> pd.DataFrame:
         pd.read_csv(fetch("kdhr", f"{name}.csv"), index_col=0).iloc[:, 0].fillna("")
         for name in ("herbID", "effectID", "herbTOeffect")
     )
-    said += [(herbs.get(herb, ""), _grams(effects.get(to, ""))) for herb, to in links.items()]
+    said += [
+        (herbs.get(herb, ""), chinese_ngrams(effects.get(to, ""))) for herb, to in links.items()
+    ]
     words: dict[str, list[str]] = defaultdict(list)
     for written, found in said:
         if herb := herb_names().standard(written):

@@ -2,15 +2,12 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from tcm_lib.text.composition import parse_composition
 from tcm_lib.text.formula_names import formula_names
 from tcm_lib.text.mentions import Mention, find_symptoms
 from tcm_lib.text.names import Match, Names, normalise
-
-if TYPE_CHECKING:
-    from tcm_lib.text.tagger import Tagger
 
 KINDS = ("symptom", "herb", "formula")
 _SENTENCE = re.compile(r"[^。\n]{1,200}")
@@ -33,12 +30,18 @@ class Entity(NamedTuple):
     negated: bool
 
 
+class SpanChooser(Protocol):
+    """Such as the learned tagger: from sentences with their dictionary spans to the final spans."""
+
+    def spans(self, sentences: Any, /) -> Iterable[list[Span]]: ...
+
+
 def find_entities(
     text: str,
     symptoms: Names,
     herbs: Names,
     formulas: Mapping[str, Sequence[str]],
-    tagger: "Tagger | None" = None,
+    tagger: SpanChooser | None = None,
 ) -> list[Entity]:
     """What a text names, in order. The tagger also finds names that no dictionary holds."""
     entities = []

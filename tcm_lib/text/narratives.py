@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable
 
+from tcm_lib.text.anonymising import anonymise, replace_spans
 from tcm_lib.text.doses import find_doses
 from tcm_lib.text.formula_names import formula_names
 from tcm_lib.text.names import Names, normalise
 from tcm_lib.text.phrases import any_of, word_set
-from tcm_lib.text.privacy import anonymise, replace_spans
 from tcm_lib.text.syndromes import find_treatments, is_treatment
 from tcm_lib.text.terms import with_contractions
 from tcm_lib.text.treatment import CLAUSE, is_statement

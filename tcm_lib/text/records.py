@@ -7,13 +7,13 @@ from itertools import groupby
 from typing import NamedTuple, TypeVar
 
 from tcm_lib.text import fields
+from tcm_lib.text.anonymising import anonymise, full_names, without_introduction
 from tcm_lib.text.composition import Composition, Ingredient, parse_composition
 from tcm_lib.text.formula_names import formula_names
 from tcm_lib.text.herb_words import WORDS
 from tcm_lib.text.mentions import Mention
 from tcm_lib.text.names import Names, normalise
 from tcm_lib.text.paragraphs import Page
-from tcm_lib.text.privacy import anonymise, full_names, without_introduction
 from tcm_lib.text.record_words import cues
 from tcm_lib.text.references import Earlier, unprocessed
 from tcm_lib.text.remedies import herbs_only, is_change

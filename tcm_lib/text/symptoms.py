@@ -8,11 +8,11 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from tcm_lib.core.tables import read_table
+from tcm_lib.text.anonymising import anonymise
 from tcm_lib.text.cues import Status
 from tcm_lib.text.mentions import judge, needs_no_context
 from tcm_lib.text.names import Names, normalise
 from tcm_lib.text.phrases import any_of, spelled_out
-from tcm_lib.text.privacy import anonymise
 from tcm_lib.text.spotting import CHINESE, LONGEST_NAME
 from tcm_lib.text.syndromes import find_treatments
 

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 import tcm_lib as tcm
-from tcm_lib.classifiers import extractors
-from tcm_lib.classifiers.activations import RReLU, activation
-from tcm_lib.classifiers.neural import thinned
+from tcm_lib.classifiers import tcm2vec_network
+from tcm_lib.classifiers.tcm2vec import thinned
+from tcm_lib.classifiers.tcm2vec_network import RReLU, activation
 from tcm_lib.core.framework import keras
 from tcm_lib.embeddings.properties import shipped_properties
 from tcm_lib.embeddings.word2vec_format import write_vectors
@@ -32,7 +32,7 @@ def test_rrelu_draws_its_slopes_in_training():
 
 def test_convnet_by_hand():
     x, mask = keras.Input((None, 1)), keras.Input((None, 1))
-    network = keras.Model((x, mask), extractors.convnet(x, mask, units=1))
+    network = keras.Model((x, mask), tcm2vec_network.convnet(x, mask, units=1))
     network.set_weights([np.ones_like(w) * (w.ndim > 1) for w in network.get_weights()])
     herbs = np.array([[[1], [2], [4], [-8], [0]]], np.float32)
     # The largest sums over 2, 3 and 4 places, with zeros past the ends.
@@ -41,7 +41,7 @@ def test_convnet_by_hand():
 
 def test_reverse_keeps_padding_on_the_right():
     x, mask = np.array([[[1], [2], [3], [9]]], "f"), np.array([[[1], [1], [1], [0]]], "f")
-    assert np.ravel(extractors.Reverse()(x, mask)).tolist() == [3, 2, 1, 0]
+    assert np.ravel(tcm2vec_network.Reverse()(x, mask)).tolist() == [3, 2, 1, 0]
 
 
 @pytest.mark.parametrize(
@@ -54,7 +54,9 @@ def test_reverse_keeps_padding_on_the_right():
     ],
 )
 def test_sizes_are_the_authors(name, units, features, parameters):
-    network = extractors.build(name, units, 11, rows=9, width=100, properties=23, rectifier="relu")
+    network = tcm2vec_network.build(
+        name, units, 11, rows=9, width=100, properties=23, rectifier="relu"
+    )
     assert tcm.classifier(name).units == units
     assert network.count_params() == 9 * 123 + parameters + (features + 1) * 11
 

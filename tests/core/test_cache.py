@@ -14,8 +14,8 @@ from tcm_lib.core import cache
 from tcm_lib.core.device import NETWORKS, placed
 from tcm_lib.core.files import replacing
 from tcm_lib.core.fingerprint import PACKAGE, fingerprint
-from tcm_lib.core.privacy import Unlisted
-from tcm_lib.study.fitting.fits import fit
+from tcm_lib.core.rare_names import Unlisted
+from tcm_lib.study.fits import fit
 
 CASES = pd.DataFrame({"symptoms": [["a"], ["b"]], "herbs": [["x"], ["x", "y"]]})
 

@@ -11,16 +11,16 @@ import pytest
 import tensorflow as tf
 
 import tcm_lib as tcm
-from tcm_lib.classifiers import CLASSIFIERS, extractors
+from tcm_lib.classifiers import CLASSIFIERS, tcm2vec_network
 from tcm_lib.core import batches, device, framework, gpus
 from tcm_lib.core.cache import cached, key_of
-from tcm_lib.core.steps import prediction_step
+from tcm_lib.core.training_loop import prediction_step
 from tcm_lib.data import starter
 from tcm_lib.embeddings import wording
 from tcm_lib.embeddings.bert import BERT
 from tcm_lib.embeddings.fusion import fused_vectors
 from tcm_lib.recommenders import RECOMMENDERS, prdage_network
-from tcm_lib.study.fitting.fits import fit
+from tcm_lib.study.fits import fit
 from tcm_lib.study.params import read_params
 
 ENCODER = {"rows": 9, "width": 8, "properties": 2, "rectifier": "relu"}
@@ -33,8 +33,8 @@ FORMULAS = starter.formulas()[:30]
     ("build", "count"),
     [
         (lambda: prdage_network.build(symptoms=9, herbs=5, width=8), 1),
-        (lambda: extractors.build("recnet", 4, 3, **ENCODER), 2),
-        (lambda: extractors.build("rcnnnet", 4, 3, **ENCODER), 2),
+        (lambda: tcm2vec_network.build("recnet", 4, 3, **ENCODER), 2),
+        (lambda: tcm2vec_network.build("rcnnnet", 4, 3, **ENCODER), 2),
     ],
     ids=["prdage", "recnet", "rcnnnet"],
 )
@@ -126,7 +126,7 @@ def test_a_key_needs_no_library_without_a_network_or_without_a_gpu(pretend_gpus)
 import os, sys, psutil, tcm_lib as tcm
 from functools import partial
 from tcm_lib.core import cache, gpus
-from tcm_lib.study.fitting.fits import fit
+from tcm_lib.study.fits import fit
 assert cache.key_of(partial(fit, tcm.recommender("blend"))) and gpus.may_have_gpu()
 os.environ["PATH"] = ""
 assert gpus.may_have_gpu() or cache.key_of(partial(fit, tcm.recommender("smgcn")))

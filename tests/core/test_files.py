@@ -18,8 +18,7 @@ from tcm_lib.core.ownership import MANIFEST, ResultFolder, files_in
 from tcm_lib.data import offline
 from tcm_lib.data.starter import practice_cases
 from tcm_lib.data.writing import write_csv
-from tcm_lib.study import project
-from tcm_lib.study.console import training
+from tcm_lib.study import project, training
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs modes, links and signals")
 SAVING = """

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import tcm_lib as tcm
-from tcm_lib.core import folders
+from tcm_lib.core import model_folders
 from tcm_lib.data.starter import practice_cases
 
 RECOMMENDERS = "popularity ridge neighbours kgetm smgcn kdhr tcmpr prdage prdage-mean blend"
@@ -100,7 +100,9 @@ def test_an_interrupted_save_leaves_the_earlier_model(model, saved, monkeypatch,
     assert contents(saved.parent) == before and len(list(saved.parent.iterdir())) == 1
 
 
-@pytest.mark.parametrize("name", [folders.MANIFEST, folders.STATE, folders.ARRAYS])
+@pytest.mark.parametrize(
+    "name", [model_folders.MANIFEST, model_folders.STATE, model_folders.ARRAYS]
+)
 @pytest.mark.parametrize("damage", ["cut", "emptied", "changed", "removed"])
 def test_damage_gets_a_clear_error(saved, name, damage):
     content = (saved / name).read_bytes()
@@ -115,11 +117,13 @@ def test_damage_gets_a_clear_error(saved, name, damage):
 
 
 def edit_manifest(folder, **changes):
-    path = folder / folders.MANIFEST
+    path = folder / model_folders.MANIFEST
     path.write_text(json.dumps(json.loads(path.read_bytes()) | changes), encoding="utf-8")
 
 
-@pytest.mark.parametrize("change", [{"format": folders.FORMAT + 1}, {"model": "recommenders/next"}])
+@pytest.mark.parametrize(
+    "change", [{"format": model_folders.FORMAT + 1}, {"model": "recommenders/next"}]
+)
 def test_a_newer_folder_asks_for_an_upgrade(saved, change):
     edit_manifest(saved, **change)
     with pytest.raises(tcm.InputError, match="newer release"):
@@ -127,7 +131,7 @@ def test_a_newer_folder_asks_for_an_upgrade(saved, change):
 
 
 def test_pickled_arrays_are_refused(saved):
-    np.savez(saved / folders.ARRAYS, a0=np.array([{}], object))
-    edit_manifest(saved, sha256=folders._checksum(saved))
+    np.savez(saved / model_folders.ARRAYS, a0=np.array([{}], object))
+    edit_manifest(saved, sha256=model_folders._checksum(saved))
     with pytest.raises(tcm.InputError, match="damaged"):
         tcm.load(saved)

@@ -10,13 +10,12 @@ import tcm_lib as tcm
 from tcm_lib.core.columns import independent
 from tcm_lib.core.grouping import Groups, groups
 from tcm_lib.core.lookalikes import lookalikes
-from tcm_lib.core.privacy import Unlisted, private_names
+from tcm_lib.core.rare_names import Unlisted, private_names
 from tcm_lib.core.visit_numbers import RETURN, visit_number
 from tcm_lib.data.starter import practice_cases
 from tcm_lib.data.writing import write_csv
+from tcm_lib.mining.counts import OTHERS, subgroups
 from tcm_lib.study.experiments.follow_ups import simulated_practice
-from tcm_lib.study.held_out import held_out
-from tcm_lib.study.mining.counts import OTHERS, subgroups
 from tcm_lib.study.training import train
 
 CONTENT = ["symptoms", "herbs"]
@@ -145,7 +144,9 @@ def test_one_persons_visits_put_no_name_in_a_model_or_a_subgroup():
 def test_noise_has_no_lead_and_planted_signal_has(seed):
     def lead(mark=lambda cases: cases, **habit):
         cases = mark(shuffled(simulated_practice(seed, **habit))[CONTENT])
-        return held_out(["ridge"], cases).comparison.difference("ridge", "popularity")
+        return tcm.cross_validate(["popularity", "ridge"], cases, None).difference(
+            "ridge", "popularity"
+        )
 
     assert lead(independent).low > 0.1  # what repeat visits would give away
     assert lead().low < 0

@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from tcm_lib.core import kernels
+from tcm_lib.core import regression
 
 
 def solve(points, targets, counts, penalty):
     def kernel(left, right):
         return np.exp(-((points[left, None] - points[right]) ** 2)).astype(np.float32)
 
-    centres, [weights] = kernels.kernel_ridge(
+    centres, [weights] = regression.kernel_ridge(
         kernel, targets.__getitem__, np.float32(counts), [penalty], np.random.default_rng(0)
     )
     return centres, kernel(np.arange(len(points)), centres) @ weights
@@ -25,9 +25,9 @@ def test_few_centres_fit_every_row_nearly_as_well_and_are_the_commonest(monkeypa
     points, counts = rng.uniform(0, 6, 400), np.r_[9, 8, np.ones(398)]
     targets = np.float32(np.sin(points) + rng.normal(0, 0.5, 400))[:, None]
     _, exact = solve(points, targets, counts, penalty=1)
-    monkeypatch.setattr(kernels, "MAX_CENTRES", 40)
-    monkeypatch.setattr(kernels, "MIN_CENTRES", 40)
-    monkeypatch.setattr(kernels, "BLOCK", 16)
+    monkeypatch.setattr(regression, "MAX_CENTRES", 40)
+    monkeypatch.setattr(regression, "MIN_CENTRES", 40)
+    monkeypatch.setattr(regression, "BLOCK", 16)
     centres, approximate = solve(points, targets, counts, penalty=1)
     assert len(centres) == 40 and centres[:2].tolist() == [0, 1]
     np.testing.assert_allclose(approximate, exact, atol=0.03)
@@ -38,4 +38,4 @@ def test_products_of_sparse_and_dense_rows(density):
     left, right = (
         sparse.random_array((n, 50), density=density, random_state=n).tocsr() for n in (7, 1500)
     )
-    np.testing.assert_allclose(kernels.products(left, right), (left @ right.T).toarray())
+    np.testing.assert_allclose(regression.products(left, right), (left @ right.T).toarray())

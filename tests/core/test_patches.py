@@ -7,16 +7,16 @@ import pandas as pd
 import pytest
 
 import tcm_lib as tcm
-from tcm_lib.core import cache, kernels, tables
+from tcm_lib.core import cache, regression, tables
 from tcm_lib.core.columns import independent
 from tcm_lib.core.fingerprint import changed_code, code_digest, fingerprint
-from tcm_lib.core.privacy import Unlisted
+from tcm_lib.core.rare_names import Unlisted
 from tcm_lib.core.vocabulary import Vocabulary
 from tcm_lib.data.starter import practice_cases
 from tcm_lib.evaluation import ranking
 from tcm_lib.recommenders import prdage
 from tcm_lib.recommenders.popularity import Popularity
-from tcm_lib.study.fitting import fits
+from tcm_lib.study import fits
 
 CASES = pd.DataFrame({"symptoms": [["a"], ["b"]], "herbs": [["x"], ["x", "y"]]})
 
@@ -105,9 +105,9 @@ def test_the_marks_on_a_table_are_part_of_its_key():
 
 def test_a_replacement_that_a_fit_cannot_reach_leaves_its_key(monkeypatch):
     original = key("popularity")
-    monkeypatch.setattr(kernels, "BLOCK", 2)
+    monkeypatch.setattr(regression, "BLOCK", 2)
     assert key("popularity") == original is not None
-    assert changed_code() == ["tcm_lib.core.kernels.BLOCK"]
+    assert changed_code() == ["tcm_lib.core.regression.BLOCK"]
 
 
 @pytest.mark.parametrize("disguise", [wrapped, mock.create_autospec, lambda f: mock.Mock(wraps=f)])
@@ -128,7 +128,8 @@ def test_results_remembered_in_memory_follow_a_replacement():
 def test_early_replacements_and_reloads_in_a_new_process():
     script = """
 import importlib
-from tcm_lib.core import batches, kernels
+from tcm_lib.core import batches
+from tcm_lib.core import regression
 original, batches.shuffled = batches.shuffled, lambda *_: []
 from tcm_lib.core.fingerprint import Untracked, code_digest
 def show(module):
@@ -142,7 +143,7 @@ batches.shuffled = original
 show("tcm_lib.core.batches"), show("tcm_lib.recommenders.prdage")
 show("tcm_lib.recommenders.kgetm")
 importlib.reload(kernels)
-show("tcm_lib.core.kernels")
+show("tcm_lib.core.regression")
 """
     batches, kgetm = map(code_digest, ["tcm_lib.core.batches", "tcm_lib.recommenders.kgetm"])
     assert output_of(script) == ["None", batches, "None", kgetm, "None"]

@@ -6,7 +6,7 @@ import papermill
 import pytest
 
 import tcm_lib as tcm
-from tcm_lib.core.privacy import Unlisted, private_names, without_private_names
+from tcm_lib.core.rare_names import Unlisted, private_names, without_private_names
 from tcm_lib.data.starter import practice_cases
 from tcm_lib.study import project
 from tcm_lib.study.training import train

@@ -6,9 +6,8 @@ import pytest
 import tcm_lib as tcm
 from tcm_lib.core.batches import by_length, trimmed
 from tcm_lib.core.framework import keras
-from tcm_lib.core.losses import sigmoid_cross_entropy, softmax_cross_entropy
-from tcm_lib.core.recipe import Recipe
-from tcm_lib.core.training import shared_network
+from tcm_lib.core.settings import Recipe
+from tcm_lib.core.training_loop import shared_network, sigmoid_cross_entropy, softmax_cross_entropy
 
 X = np.array([[1, 0], [0, 1], [1, 1]], np.float32)
 BATCH = (X, X[:, ::-1].copy(), np.array([1, 2, 0], np.float32))

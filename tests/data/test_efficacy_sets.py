@@ -2,10 +2,9 @@ import pandas as pd
 import pytest
 
 import tcm_lib as tcm
-from tcm_lib.data.efficacy import standardised
+from tcm_lib.data.labelled_formulas import standardised
 from tcm_lib.data.pretraining import clean, pretraining_corpus, without_fragments
 from tcm_lib.study.cross_validation import cross_validate
-from tcm_lib.study.experiments.tcm2vec_fits import authors_split
 
 
 def test_standardised_merges_spellings_and_keeps_the_unknown():
@@ -32,9 +31,9 @@ def test_cleaning_counts_each_step():
     ("name", "rows", "labels", "tested", "copies"),
     [("fd2", 1035, 11, 104, 8), ("fd3", 1723, 23, 173, 24)],
 )
-def test_the_authors_sets_and_split(name, rows, labels, tested, copies):
+def test_the_authors_sets_and_split(notebook_function, name, rows, labels, tested, copies):
     formulas = getattr(tcm.datasets, name)(as_written=True)
-    train, test = authors_split(formulas)
+    train, test = notebook_function("06", "authors_split")(formulas)
     assert (len(formulas), formulas["labels"].explode().nunique()) == (rows, labels)
     assert len(test) == tested
     assert test["herbs"].map(frozenset).isin(train["herbs"].map(frozenset)).sum() == copies

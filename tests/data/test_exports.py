@@ -7,8 +7,8 @@ import pytest
 import tcm_lib as tcm
 from tcm_lib.core.tables import read_table
 from tcm_lib.data.readers import prepare_cases
-from tcm_lib.data.reading.dispensing import meaning_of
-from tcm_lib.data.reading.headings import role_of
+from tcm_lib.data.user_files.dispensing import meaning_of
+from tcm_lib.data.user_files.headings import role_of
 
 TIMES = ["8:00:58", "8:01:03", "8:01:09", "15:20", "15:20"]
 

@@ -16,10 +16,10 @@ from typer.testing import CliRunner
 
 import tcm_lib as tcm
 from tcm_lib.commands.prepare import prepare
-from tcm_lib.core.privacy import private_names
+from tcm_lib.core.rare_names import private_names
 from tcm_lib.data.dictionaries import herb_names, symptom_names
 from tcm_lib.data.readers import prepare_cases
-from tcm_lib.data.reading import sheets, workbooks
+from tcm_lib.data.user_files import sheets, workbooks
 from tcm_lib.data.writing import write_table, write_workbook
 
 MESSY = """患者编号,姓名,电话,身份证号,年龄,症状,中药,备注

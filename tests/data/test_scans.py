@@ -9,8 +9,8 @@ from noto_cjk_sans_otc import FONT_PATH
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 import tcm_lib as tcm
-from tcm_lib.data.reading import scans
 from tcm_lib.data.starter import practice_cases
+from tcm_lib.data.user_files import scans
 
 NAMES = ["王建国", "李秀英", "张志强", "刘桂兰"]
 

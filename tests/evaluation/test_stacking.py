@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tcm_lib.evaluation.stacking import inner_folds, link, logistic_weights, shares
+from tcm_lib.core.regression import link, logistic_weights, shares
+from tcm_lib.evaluation.splits import inner_folds
 
 
 @settings(derandomize=True, deadline=None, max_examples=30)

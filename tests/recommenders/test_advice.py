@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 import tcm_lib as tcm
+from tcm_lib.recommenders.advice.matching import Matcher
 from tcm_lib.recommenders.batch import recommend_many
-from tcm_lib.recommenders.explaining.matching import Matcher
 
 CASES = [
     (["恶寒", "无汗"], ["麻黄", "桂枝", "杏仁", "炙甘草"]),

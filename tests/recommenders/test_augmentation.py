@@ -4,7 +4,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tcm_lib.recommenders.augmentation import augment, formula_labels
-from tcm_lib.study.experiments.leakage import augment_then_split
 
 
 def cases(*rows):
@@ -56,8 +55,8 @@ def test_labels_are_given_or_nearest_or_clustered():
     assert labels[3] == labels[4] != labels[5] and labels[5].startswith("cluster")
 
 
-def test_splitting_after_augmenting_leaks():
+def test_splitting_after_augmenting_leaks(notebook_function):
     table = cases(("abcde", "A"), *((f"{n}", "B") for n in range(10)))
-    _, test = augment_then_split(table, 10)
+    _, test = notebook_function("08", "augment_then_split")(table, 10)
     assert test["copy"].tolist() == (test.formula == "A").tolist()
     assert test["copy"].any()

@@ -4,11 +4,11 @@ import pytest
 from scipy import sparse
 
 import tcm_lib as tcm
-from tcm_lib.core import kernels
+from tcm_lib.core import regression
 from tcm_lib.data.starter import practice_cases
-from tcm_lib.recommenders.blending import network
-from tcm_lib.recommenders.blending.inputs import common_grams, spellings
-from tcm_lib.recommenders.reference import KernelRidge
+from tcm_lib.recommenders.blend import network_member
+from tcm_lib.recommenders.blend.member_inputs import common_grams, spellings
+from tcm_lib.recommenders.kernel_ridge import KernelRidge
 from tcm_lib.study.experiments.beyond import reliability
 
 TEST = practice_cases(600, seed=1)
@@ -41,7 +41,7 @@ def test_gradients_match_finite_differences():
         logits = (np.maximum(inputs @ layers[0] + layers[1], 0) * kept) @ layers[2] + layers[3]
         return weights @ (np.logaddexp(0, logits) - logits * targets).sum(axis=1)
 
-    slopes = network.gradients(layers, inputs, targets, weights, kept)
+    slopes = network_member.gradients(layers, inputs, targets, weights, kept)
     for layer, slope in zip(layers, slopes, strict=True):
         before, step = loss(), 1e-7 * rng.normal(size=layer.shape)
         layer += step
@@ -69,8 +69,8 @@ def test_scores_are_calibrated_and_ignore_the_order(model):
 
 
 def test_each_member_learns_alone_even_with_few_centres(monkeypatch):
-    monkeypatch.setattr(kernels, "MAX_CENTRES", 250)
-    monkeypatch.setattr(kernels, "MIN_CENTRES", 250)
+    monkeypatch.setattr(regression, "MAX_CENTRES", 250)
+    monkeypatch.setattr(regression, "MIN_CENTRES", 250)
     cases = practice_cases(800)
     kernel = tcm.recommender(networks=0).fit(cases)
     assert kernel.state["kernel"]["centres"].shape[0] == 250

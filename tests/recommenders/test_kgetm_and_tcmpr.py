@@ -8,9 +8,8 @@ from numpy.testing import assert_allclose
 from scipy import sparse, special
 
 import tcm_lib as tcm
-from tcm_lib.embeddings.properties import PROPERTIES
+from tcm_lib.embeddings.properties import PROPERTIES, herb_attributes
 from tcm_lib.recommenders import tcmpr_network
-from tcm_lib.recommenders.attributes import herb_attributes
 from tcm_lib.recommenders.kgetm import knowledge_graph
 from tcm_lib.recommenders.term_network import TermNetwork
 from tcm_lib.recommenders.topic_sampler import TopicSampler, feature_loss

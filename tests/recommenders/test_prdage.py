@@ -4,9 +4,9 @@ import pytest
 from scipy import sparse
 
 import tcm_lib as tcm
-from tcm_lib.core.training import Network
+from tcm_lib.core.batches import merge_rows
+from tcm_lib.core.training_loop import Network
 from tcm_lib.recommenders import prdage_network
-from tcm_lib.recommenders.merging import merge_rows
 
 CASES = pd.DataFrame(
     [([f"s{n % 4}", f"t{n % 7}"], [f"h{n % 4}", f"x{n % 11}"]) for n in range(140)],

@@ -6,7 +6,7 @@ import pytest
 
 import tcm_lib as tcm
 from tcm_lib.data.starter import practice_cases
-from tcm_lib.study.experiments.memory import memory_peaks
+from tcm_lib.study.experiments.costs import memory_peaks
 
 TRAIN = pd.DataFrame({"symptoms": [["a"], ["b"], ["b"]], "herbs": [["X"], ["Y"], ["Y"]]})
 TEST = pd.DataFrame(

@@ -3,15 +3,9 @@ import pytest
 
 import tcm_lib as tcm
 from tcm_lib.data.starter import practice_cases
+from tcm_lib.evaluation.statistics import log_ratio, paired_tests
 from tcm_lib.study.comparison import Experiment, compare_all
-from tcm_lib.study.experiments.contest import (
-    contestants,
-    fair_time,
-    log_ratio,
-    paired_tests,
-    pooled,
-    shortened,
-)
+from tcm_lib.study.experiments.costs import fair_time, shortened
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +16,7 @@ def parts():
 
 
 def test_pooling_two_parts_scores_like_the_whole(parts):
-    both = pooled([parts["first"], parts["rest"]])
+    both = parts["first"].pooled(parts["rest"])
     assert both.scores().equals(parts["all"].scores())
     assert not set(both.groups[:20]) & set(both.groups[20:])
 
@@ -57,7 +51,7 @@ def test_the_search_never_overrides_what_the_params_file_sets():
         search_spaces={"ridge": [{"penalty": 2}], "neighbours": [{"sharpness": 2}]},
         recommender_settings={"ridge": {"penalty": 7}},
     )
-    (chosen,) = contestants(study).values()
+    chosen = study.tuned(["ridge", "neighbours"], study.main).best
     assert (chosen["ridge"].penalty, chosen["neighbours"].sharpness) == (7, 2)
 
 

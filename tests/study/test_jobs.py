@@ -13,9 +13,9 @@ import pytest
 import tcm_lib as tcm
 from tcm_lib.core.device import use_device, used_devices
 from tcm_lib.data.starter import practice_cases
-from tcm_lib.study.experiments.memory import memory_peaks
-from tcm_lib.study.fitting import jobs
-from tcm_lib.study.fitting.fits import fit
+from tcm_lib.study import jobs
+from tcm_lib.study.experiments.costs import memory_peaks
+from tcm_lib.study.fits import fit
 
 
 @pytest.fixture

@@ -9,16 +9,16 @@ from mlxtend.frequent_patterns import apriori
 from mlxtend.preprocessing import TransactionEncoder
 
 import tcm_lib as tcm
-from tcm_lib.core.privacy import Unlisted
+from tcm_lib.core.rare_names import Unlisted
 from tcm_lib.core.tables import read_table
 from tcm_lib.data.readers import prepare_cases
-from tcm_lib.data.reading.workbooks import workbook_sheets
 from tcm_lib.data.starter import practice_cases
+from tcm_lib.data.user_files.workbooks import workbook_sheets
+from tcm_lib.mining import associations, charts, counts
+from tcm_lib.mining.example import write_example
+from tcm_lib.mining.translations import Wording
+from tcm_lib.mining.widget import symptom_box
 from tcm_lib.study import project
-from tcm_lib.study.mining import associations, charts, counts
-from tcm_lib.study.mining.example import write_example
-from tcm_lib.study.mining.widget import symptom_box
-from tcm_lib.study.mining.wording import Wording
 
 CASES = pd.DataFrame(
     {

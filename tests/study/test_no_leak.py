@@ -6,7 +6,7 @@ import tcm_lib as tcm
 from tcm_lib.core.fingerprint import fingerprint
 from tcm_lib.data.starter import practice_cases
 from tcm_lib.recommenders import RECOMMENDERS
-from tcm_lib.study.fitting import fits
+from tcm_lib.study import fits
 
 TRAIN, TEST = tcm.split(practice_cases(60))
 OTHER_TEST = TEST.assign(

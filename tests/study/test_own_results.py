@@ -11,8 +11,8 @@ import tcm_lib as tcm
 from tcm_lib.core.ownership import files_in
 from tcm_lib.data.starter import practice_cases
 from tcm_lib.data.writing import write_table, write_workbook
+from tcm_lib.mining import charts
 from tcm_lib.study import project
-from tcm_lib.study.mining import charts
 
 NOTEBOOK = nbformat.read(project.shipped("notebooks") / "10_your_own_data.ipynb", 4)
 PARAMETERS, *CELLS = (cell.source for cell in NOTEBOOK.cells if cell.cell_type == "code")

@@ -5,7 +5,7 @@ import nbformat
 from tcm_lib.core.device import note_use, use_device
 from tcm_lib.study.execution import execute
 from tcm_lib.study.params import read_params
-from tcm_lib.study.reporting.record import write_record
+from tcm_lib.study.run_record import write_record
 
 T4 = "gpu (Tesla T4, TF32 off)"
 
@@ -13,7 +13,7 @@ T4 = "gpu (Tesla T4, TF32 off)"
 def test_the_record_has_the_devices_that_each_notebook_used(tmp_path):
     source = f"""
 from tcm_lib.core.device import note_use
-from tcm_lib.study.reporting.record import show_devices
+from tcm_lib.study.run_record import show_devices
 note_use({{"networks": "{T4}", "text encoder": "cpu"}})
 show_devices()
 """

@@ -4,9 +4,9 @@ import pytest
 import tcm_lib as tcm
 from tcm_lib.evaluation.statistics import Difference
 from tcm_lib.study import plots
-from tcm_lib.study.reporting.ledger import FAILS, HOLDS, OPEN, verdict
-from tcm_lib.study.reporting.record import write_record
-from tcm_lib.study.reporting.report import write_report
+from tcm_lib.study.ledger import FAILS, HOLDS, OPEN, verdict
+from tcm_lib.study.report import write_report
+from tcm_lib.study.run_record import write_record
 
 HOSTILE = "=<script>|![x](y.png) 50%_$"
 

@@ -2,8 +2,8 @@ import pytest
 
 import tcm_lib as tcm
 from tcm_lib.data.starter import practice_cases
-from tcm_lib.recommenders.neural import carve_validation
-from tcm_lib.study.search import search, validate, validation_history, with_settings
+from tcm_lib.evaluation.splits import validation_split
+from tcm_lib.study.search import search, validate
 
 TRAIN = practice_cases(300)
 MODELS = {name: tcm.recommender(name) for name in ("popularity", "ridge")}
@@ -17,7 +17,7 @@ def test_the_best_trial_on_validation_rows_is_chosen():
         "ridge": tcm.recommender("ridge", penalty=1),
     }
     assert trials.loc[trials["chosen"], "settings"].tolist() == ["penalty=1.0"]
-    rest, rows = carve_validation(TRAIN)
+    rest, rows = validation_split(TRAIN)
     assert trials["P@5"][1] == tcm.evaluate(best["ridge"].fit(rest).rank(rows), rows)["P@5"]
 
 
@@ -28,7 +28,7 @@ def test_a_second_run_fits_nothing():
 
 def test_a_dotted_key_keeps_the_rest_of_the_recipe():
     short = tcm.recommender("smgcn", recipe={"epochs": 3})
-    recipe = with_settings(short, {"recipe.learning_rate": 0.5}).recipe
+    recipe = short.changed(**{"recipe.learning_rate": 0.5}).recipe
     assert (recipe.epochs, recipe.learning_rate) == (3, 0.5)
 
 
@@ -38,7 +38,7 @@ def test_a_dotted_key_keeps_the_rest_of_the_recipe():
         ({"ridge": []}, "at least one trial"),
         ({"lasso": [{}]}, "one of the models"),
         ({"ridge": [{"penality": 1}]}, "Did you mean 'penalty'"),
-        ({"ridge": [{"recipe.epochs": 1}]}, "Unknown Ridge setting 'recipe.epochs'"),
+        ({"ridge": [{"recipe.epochs": 1}]}, "Unknown Ridge setting 'recipe'"),
     ],
 )
 def test_a_bad_space_gets_a_clear_error(spaces, message):
@@ -49,4 +49,4 @@ def test_a_bad_space_gets_a_clear_error(spaces, message):
 def test_a_network_is_scored_at_its_best_epoch():
     model = tcm.recommender("tcmpr", recipe={"epochs": 4})
     score = validate({"tcmpr": model}, TRAIN).estimate("tcmpr", "NDCG@20").value
-    assert score == pytest.approx(validation_history(model, TRAIN)["NDCG@20"].max())
+    assert score == pytest.approx(model.fit(*validation_split(TRAIN)).history["NDCG@20"].max())

@@ -2,8 +2,9 @@ import pandas as pd
 import pytest
 
 import tcm_lib as tcm
+from tcm_lib.data.starter import practice_cases
 from tcm_lib.study import runner
-from tcm_lib.study.corpora import case_sets
+from tcm_lib.study.corpora import Corpus
 from tcm_lib.study.params import read_params
 
 PARAMS = """
@@ -25,7 +26,13 @@ def test_a_params_file_gives_one_tidy_table(tmp_path, monkeypatch):
     assert list(table) == ["kind", "model", "sharpness", "prior", "seed", "fold", "metric", "value"]
     assert table.metric.value_counts()[["P@5", "accuracy"]].tolist() == [5 * 2 * 3, 2 * 3]
 
-    rest, held = next(tcm.folds(case_sets(read_params("grid.yml"))[0].train, 3))
+    best = pd.read_csv("runs/grid/sweep_summary.csv").query("chosen").set_index("model")
+    means = table.query("metric == 'NDCG@20'").groupby(["sharpness", "prior"]).value.mean()
+    assert best.settings["neighbours"] == "sharpness={:g}, prior={:g}".format(*means.idxmax())
+    assert best.value["neighbours"] == pytest.approx(means.max())
+    assert (tmp_path / "runs/grid/sweep_recommenders.png").exists()
+
+    rest, held = next(tcm.folds(Corpus(read_params("grid.yml")).case_sets[0].train, 3))
     model = tcm.recommender("neighbours", sharpness=4, prior=2).fit(rest)
     cell = table.query("sharpness == 4 and prior == 2 and seed == fold == 0 and metric == 'P@5'")
     assert cell.value.item() == pytest.approx(tcm.evaluate(model.rank(held), held)["P@5"])
@@ -34,3 +41,10 @@ def test_a_params_file_gives_one_tidy_table(tmp_path, monkeypatch):
 def test_a_sweep_is_checked_before_anything_runs():
     with pytest.raises(tcm.InputError, match="Did you mean 'epochs'"):
         read_params("quick", recommender_sweep={"prdage": {"recipe.epoch": [1, 2]}})
+
+
+def test_a_sweep_gives_its_best_model_and_a_plot():
+    found = tcm.sweep(["ridge"], {"ridge": {"penalty": [1e6, 1]}}, practice_cases(200), folds=2)
+    assert found.best == {"ridge": tcm.recommender("ridge", penalty=1)}
+    labels = [label.get_text() for label in found.plot().axes[0].get_yticklabels()]
+    assert labels == ["ridge: penalty=1000000.0", "ridge: penalty=1 ★"]

@@ -10,12 +10,13 @@ from typer.testing import CliRunner
 
 import tcm_lib as tcm
 from tcm_lib.cli import app
+from tcm_lib.commands import recommend as recommending
 from tcm_lib.data import starter
 from tcm_lib.data.writing import write_csv
 from tcm_lib.recommenders.batch import recommend_many
-from tcm_lib.study.console import recommending
+from tcm_lib.study.cross_validation import make_plan
 from tcm_lib.study.experiments import beyond
-from tcm_lib.study.held_out import held_out, plan_for
+from tcm_lib.study.models import RECOMMENDER
 from tcm_lib.study.training import calibration, train
 
 
@@ -43,7 +44,7 @@ def trained(files):
 @pytest.mark.parametrize(("count", "repeats", "held"), [(999, 3, 999), (2000, 1, 400)])
 def test_small_tables_get_repeated_folds_and_patients_stay_together(count, repeats, held):
     cases = pd.DataFrame({"herbs": [[n] for n in range(count)], "group": np.arange(count) // 4})
-    plan = plan_for(cases)
+    plan = make_plan(RECOMMENDER, cases, None)
     assert (len(plan.repeats), len(plan.rows)) == (repeats, held)
     for rows in sum(plan.repeats, []):
         assert set(cases.group[rows]).isdisjoint(cases.group.drop(rows))
@@ -51,7 +52,7 @@ def test_small_tables_get_repeated_folds_and_patients_stay_together(count, repea
 
 def test_held_out_results_line_up_with_the_table():
     cases = starter.practice_cases(80).set_axis([7] * 80)
-    for run in held_out(["ridge"], cases).comparison.runs["ridge"]:
+    for run in tcm.cross_validate(["ridge"], cases, None).runs["ridge"]:
         assert run.sizes.tolist() == cases["herbs"].map(len).tolist()
 
 

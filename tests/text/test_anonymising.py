@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from tcm_lib.core.tables import read_table
 from tcm_lib.data.dictionaries import herb_names, symptom_names
+from tcm_lib.text.anonymising import PRIVATE_NUMBER, anonymise, full_names, without_introduction
 from tcm_lib.text.mentions import find_symptoms
 from tcm_lib.text.names import normalise
-from tcm_lib.text.privacy import PRIVATE_NUMBER, anonymise, full_names, without_introduction
 
 NAMES = [
     "郝云帆",

@@ -6,8 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib import pyplot
-from matplotlib.figure import Figure
 
 from tcm_lib.core.grouping import groups
 from tcm_lib.evaluation.classification import ratio
@@ -16,9 +14,8 @@ from tcm_lib.evaluation.ranking import DEPTH
 from tcm_lib.evaluation.splits import fold_numbers, split
 from tcm_lib.evaluation.statistics import Estimate, estimate
 from tcm_lib.study.cross_validation import cross_validate
-from tcm_lib.study.fitting.fold_scores import score_fold
-from tcm_lib.study.fitting.jobs import run_jobs
-from tcm_lib.study.plots import colours
+from tcm_lib.study.fits import fit_and_measure, ranked
+from tcm_lib.study.jobs import run_jobs
 
 Rankings = Mapping[str, list[list[str]]]
 CREDITS: dict[str, Callable[[str], str]] = {
@@ -38,10 +35,12 @@ def learning_curve(
     cells = [
         (m, n) for m in models for n in [*(n for n in sizes if n < 0.8 * len(rest)), len(rest)]
     ]
-    jobs = [partial(score_fold, models[label], rest[:size], held) for label, size in cells]
+    jobs = [
+        partial(fit_and_measure, models[m], rest[:size], {"": held}, ranked) for m, size in cells
+    ]
     together = groups(held)
     rows = [
-        (*cell, *estimate(fold.evaluation.values("P@5"), together))
+        (*cell, *estimate(fold.results[""].values("P@5"), together))
         for cell, fold in zip(cells, run_jobs(jobs, workers), strict=True)
     ]
     return pd.DataFrame(rows, columns=["model", "cases", *Estimate._fields])
@@ -52,14 +51,14 @@ def recall_by_rarity(rankings: Rankings, train: pd.DataFrame, test: pd.DataFrame
     places = train["herbs"].explode().value_counts().rank(method="first", ascending=False)
     band_of = dict(zip(places.index, np.searchsorted(list(BANDS.values()), places), strict=True))
 
-    def counts(lists: Any) -> np.ndarray:
-        bands = ([band_of.get(herb, len(BANDS) - 1) for herb in herbs] for herbs in lists)
+    def counts(rows: Any) -> np.ndarray:
+        bands = ([band_of.get(herb, len(BANDS) - 1) for herb in herbs] for herbs in rows)
         return np.stack([np.bincount(np.array(row, int), minlength=len(BANDS)) for row in bands])
 
     truths, together, rows = list(map(set, test["herbs"])), groups(test), []
     wanted = counts(truths)
-    for label, ranked in rankings.items():
-        found = counts(map(set.intersection, truths, ranked))
+    for label, lists in rankings.items():
+        found = counts(map(set.intersection, truths, lists))
         for number, band in enumerate(BANDS):
             parts = np.c_[found[:, number], wanted[:, number]][None]
             share = wanted[:, number].sum() / wanted.sum()
@@ -71,8 +70,8 @@ def lenient_scores(rankings: Rankings, test: pd.DataFrame) -> pd.DataFrame:
     """P@5 under each way of crediting a herb."""
     together = groups(test)
     rows = [
-        (label, credit, *estimate(evaluate_classes(ranked, test, kind).values("P@5"), together))
-        for label, ranked in rankings.items()
+        (label, credit, *estimate(evaluate_classes(lists, test, kind).values("P@5"), together))
+        for label, lists in rankings.items()
         for credit, kind in CREDITS.items()
     ]
     return pd.DataFrame(rows, columns=["model", "credit", *Estimate._fields])
@@ -97,7 +96,7 @@ def classifier_checks(
     strict = cross_validate(models, formulas, folds, workers, near_copies=True)
     metric, odd, rows = usual.metrics[0], fold_numbers(formulas, folds) % 2 == 1, []
     for label in models:
-        parts = usual.runs[label].parts(metric)[None, odd]
+        parts = usual.runs[label][0].parts(metric)[None, odd]
         checks = {
             "all folds": usual.estimate(label),
             "odd folds": estimate(parts, usual.groups[odd], ratio),
@@ -105,22 +104,3 @@ def classifier_checks(
         }
         rows += [(label, check, metric, *score) for check, score in checks.items()]
     return pd.DataFrame(rows, columns=["model", "check", "metric", *Estimate._fields])
-
-
-def bars(table: pd.DataFrame, x: str, **labels: str) -> Figure:
-    """A panel per `data`, and at each `x` a bar per `model` with its interval."""
-    panels, palette = table.groupby("data", sort=False), colours(table["model"])
-    size = (4 * len(panels), 2.9)
-    figure, axes = pyplot.subplots(1, len(panels), figsize=size, sharey=True, squeeze=False)
-    for ax, (data, rows) in zip(axes[0], panels, strict=True):
-        kinds, width = rows[x].unique(), 0.8 / len(palette)
-        for number, (model, colour) in enumerate(palette.items()):
-            own = rows[rows["model"] == model]
-            errors = (own[["low", "high"]].T - own["value"]).abs().to_numpy()
-            places = np.arange(len(kinds)) + (number + 0.5) * width - 0.4
-            ax.bar(places, own["value"], width, yerr=errors, color=colour, label=model)
-        ax.set(title=data, xticks=range(len(kinds)), xticklabels=kinds, **labels)
-        ax.grid(False, axis="x")
-        ax.label_outer()
-    figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
-    return figure

@@ -12,13 +12,14 @@ from tcm_lib.study.glosses import english
 
 _COLUMNS = ("symptoms", "herbs")
 _NAMED = 12
+_NONE = pd.Series([], dtype=object)  # a user's file may have no symptoms
 
 
 def describe(sets: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """A row for each set: its cases, its distinct names, and the names in an average case."""
     known_signs, rows = signs(), {}
     for name, cases in sets.items():
-        symptoms, herbs = cases["symptoms"].explode(), cases["herbs"].explode()
+        symptoms, herbs = (cases.get(kind, _NONE).explode().dropna() for kind in _COLUMNS)
         rows[name] = {
             "cases": len(cases),
             "symptoms": symptoms.nunique(),
@@ -36,7 +37,9 @@ def frequencies(sets: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     tables = []
     for name, cases in sets.items():
         for kind in _COLUMNS:
-            counts = cases[kind].explode().value_counts().rename("cases").rename_axis("name")
+            counts = (
+                cases.get(kind, _NONE).explode().value_counts().rename("cases").rename_axis("name")
+            )
             ranks = range(1, len(counts) + 1)
             tables.append(counts.reset_index().assign(data=name, kind=kind, rank=ranks))
     return pd.concat(tables, ignore_index=True)[["data", "kind", "rank", "name", "cases"]]

@@ -3,10 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from tcm_lib.core.cache import cached
 from tcm_lib.core.model import State
 from tcm_lib.embeddings.pretrained import GAP, Pretrained
-from tcm_lib.study.fitting.fits import fit
 
 
 class Frequency(Pretrained):
@@ -28,10 +26,10 @@ def hide(formulas: pd.DataFrame) -> tuple[list[list[str]], list[str]]:
     return [[GAP if herb == gone else herb for herb in herbs] for herbs, gone in pairs], hidden
 
 
-def hidden_ranks(model: Pretrained, train: pd.DataFrame, test: pd.DataFrame) -> np.ndarray:
+def hidden_ranks(model: Pretrained, test: pd.DataFrame) -> np.ndarray:
     """The rank of each hidden herb, from 1. A herb that training lacks ranks infinitely low."""
     gapped, hidden = hide(test)
-    scores = cached(fit, model, train).model.guess(gapped)
+    scores = model.guess(gapped)
     order = np.argsort(-scores.to_numpy(), axis=1, kind="stable")
     found = order == scores.columns.get_indexer(hidden)[:, None]
     return np.where(found.any(axis=1), found.argmax(axis=1) + 1, np.inf)

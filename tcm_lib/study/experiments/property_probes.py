@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from tcm_lib.core.regression import ridge
+
 PENALTY = 0.3  # of the probe, per herb, on standardised columns
 FOLDS = 5
 
@@ -27,8 +29,8 @@ def agreement(table: pd.DataFrame, real: pd.DataFrame) -> np.ndarray:
     for fold in range(FOLDS):
         held = np.arange(len(real)) % FOLDS == fold
         x, y = inputs - inputs[~held].mean(axis=0), targets - targets[~held].mean(axis=0)
-        gram = x[~held].T @ x[~held] + PENALTY * len(x) * np.eye(x.shape[1])
-        guess, truth = x[held] @ np.linalg.solve(gram, x[~held].T @ y[~held]), y[held]
+        weights = ridge(x[~held].T @ x[~held], x[~held].T @ y[~held], PENALTY * len(x))
+        guess, truth = x[held] @ weights, y[held]
         lengths = np.linalg.norm(guess, axis=1) * np.linalg.norm(truth, axis=1)
         cosines[held] = (guess * truth).sum(axis=1) / lengths.clip(1e-12)
     return cosines

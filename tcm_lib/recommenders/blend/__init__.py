@@ -1,0 +1,1 @@
+"""The default recommender: `ensemble` weighs a kernel member and a network member."""

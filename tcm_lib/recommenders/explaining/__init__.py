@@ -1,1 +1,0 @@
-"""The parts of an answer that people can check."""

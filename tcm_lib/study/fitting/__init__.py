@@ -1,1 +1,0 @@
-"""The units of work that are cached and sent to workers, and what runs them."""
