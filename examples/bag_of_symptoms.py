@@ -24,6 +24,16 @@ class BagOfSymptoms:
         logits = self.layer(marks(symptom_lists, self.symptoms))
         return pd.DataFrame(logits.detach().numpy(), columns=self.herbs)
 
+    def get_state(self) -> dict:
+        """Only for saving, as is `set_state`."""
+        weights = {name: each.numpy() for name, each in self.layer.state_dict().items()}
+        return {"symptoms": self.symptoms, "herbs": self.herbs, "weights": weights}
+
+    def set_state(self, state: dict) -> None:
+        self.symptoms, self.herbs = state["symptoms"], state["herbs"]
+        self.layer = torch.nn.Linear(len(self.symptoms), len(self.herbs))
+        self.layer.load_state_dict({name: torch.tensor(w) for name, w in state["weights"].items()})
+
 
 def marks(lists: list[list[str]], names: list[str]) -> torch.Tensor:
     return torch.tensor([[float(name in row) for name in names] for row in map(set, lists)])

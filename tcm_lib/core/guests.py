@@ -48,6 +48,11 @@ class Guest(Model):
     def parameter_count(self) -> int | None:
         return getattr(self.own, "parameter_count", None)
 
+    def __getattr__(self, name: str) -> Any:
+        if not name.startswith("_") and "template" in vars(self) and name in self.settings:
+            return self.settings[name]
+        return super().__getattr__(name)  # type: ignore[misc]
+
     def changed(self, **changes: Any) -> Self:
         seed = changes.pop("seed", self.seed)
         changed = with_changes(self.settings, changes)

@@ -55,7 +55,13 @@ def test_reverse_keeps_padding_on_the_right():
 )
 def test_sizes_are_the_authors(name, units, features, parameters):
     network = tcm2vec_network.build(
-        name, units, 11, rows=9, width=100, properties=23, rectifier="relu"
+        getattr(tcm2vec_network, name),
+        units,
+        11,
+        rows=9,
+        width=100,
+        properties=23,
+        rectifier="relu",
     )
     assert tcm.classifier(name).units == units
     assert network.count_params() == 9 * 123 + parameters + (features + 1) * 11

@@ -91,7 +91,7 @@ def digest():
     return f.code_digest("tcm_lib.recommenders.prdage")
 for file, addition in [
     ("study/plots.py", "x = 1"), ("recommenders/prdage.py", "# note"),
-    ("core/steps.py", "x = 1"), ("data/tables/symptoms.csv", "a,b,c,d,e,f"),
+    ("core/training_loop.py", "x = 1"), ("data/tables/symptoms.csv", "a,b,c,d,e,f"),
 ]:
     before = digest()
     with open(f.PACKAGE / file, "a") as source:
@@ -103,7 +103,7 @@ for file, addition in [
 
 
 def test_code_edited_since_it_was_loaded_is_not_cached(monkeypatch):
-    edited = (PACKAGE / "study" / "fitting" / "fits.py").stat().st_mtime
+    edited = (PACKAGE / "study" / "fits.py").stat().st_mtime
     assert edited <= time.time()
     monkeypatch.setattr("tcm_lib.core.fingerprint.LOADED_AT", edited - 1)
     assert cache.key_of(partial(fit, tcm.recommender("ridge"), CASES)) is None

@@ -33,8 +33,8 @@ FORMULAS = starter.formulas()[:30]
     ("build", "count"),
     [
         (lambda: prdage_network.build(symptoms=9, herbs=5, width=8), 1),
-        (lambda: tcm2vec_network.build("recnet", 4, 3, **ENCODER), 2),
-        (lambda: tcm2vec_network.build("rcnnnet", 4, 3, **ENCODER), 2),
+        (lambda: tcm2vec_network.build(tcm.networks.recnet, 4, 3, **ENCODER), 2),
+        (lambda: tcm2vec_network.build(tcm.networks.rcnnnet, 4, 3, **ENCODER), 2),
     ],
     ids=["prdage", "recnet", "rcnnnet"],
 )

@@ -64,7 +64,8 @@ def test_every_kind_of_released_model_still_gives_its_scores(released, name):
     about, model = json.loads((released / "answers.json").read_bytes()), tcm.load(released / name)
     if name.startswith("recommender"):
         scores = model.scores(about["symptoms"])
-        assert model.recommend(about["symptoms"][0], k=1).score[0] == scores.iloc[0].max()
+        best = model.recommend(about["symptoms"][0], k=1).score[0]
+        assert best == pytest.approx(scores.iloc[0].max(), abs=1e-5)
     else:
         scores = model.predict_proba(about["formulas"])
     expected = pd.DataFrame(about["answers"][name])
@@ -122,7 +123,7 @@ def edit_manifest(folder, **changes):
 
 
 @pytest.mark.parametrize(
-    "change", [{"format": model_folders.FORMAT + 1}, {"model": "recommenders/next"}]
+    "change", [{"format": model_folders.FORMAT_WITH_NEEDS + 1}, {"model": "recommenders/next"}]
 )
 def test_a_newer_folder_asks_for_an_upgrade(saved, change):
     edit_manifest(saved, **change)

@@ -142,7 +142,7 @@ import tcm_lib.recommenders.prdage  # which keeps the replacement for good
 batches.shuffled = original
 show("tcm_lib.core.batches"), show("tcm_lib.recommenders.prdage")
 show("tcm_lib.recommenders.kgetm")
-importlib.reload(kernels)
+importlib.reload(regression)
 show("tcm_lib.core.regression")
 """
     batches, kgetm = map(code_digest, ["tcm_lib.core.batches", "tcm_lib.recommenders.kgetm"])

@@ -10,6 +10,7 @@ import tcm_lib as tcm
 from tcm_lib.embeddings.bert import BERT, mask
 from tcm_lib.embeddings.herb2vec import CBOW, FMh2v
 from tcm_lib.embeddings.herb2vec_kernels import contexts, gradients
+from tcm_lib.embeddings.herb2vec_network import negative_sampling_loss
 from tcm_lib.embeddings.word2vec_format import read_vectors, write_vectors
 from tcm_lib.study.experiments.hidden_herbs import Frequency, hidden_ranks
 
@@ -18,6 +19,7 @@ MODELS = {
     "CBOW": CBOW(),
     "FMh2v": FMh2v(),
     "FMh2v in a window": FMh2v(window=1),
+    "FMh2v in Keras": FMh2v(width=16, network=tcm.networks.fmh2v_context),
     "BERT": BERT(layers=1, recipe={"learning_rate": 3e-3}),
 }
 
@@ -52,6 +54,39 @@ def test_contexts_and_gradients_match_a_plain_double_loop(count, window, latent)
     assert (g * change).sum() / 2 == pytest.approx(expected, rel=1e-3, abs=1e-9)
 
 
+@pytest.mark.parametrize("window", [2, 500])
+def test_the_keras_form_has_the_contexts_and_gradients_of_the_compiled_one(window):
+    import tensorflow as tf
+
+    rng = np.random.default_rng(0)
+    e, g, v = (rng.normal(size=(7, width)).astype(np.float32) for width in (4, 4, 3))
+    visible = FMh2v(window=window)._visible(np.ones((7, 7), np.float32), np.arange(7))[:, :, None]
+    with tf.GradientTape() as tape:
+        tables = tf.Variable(e), tf.Variable(v)
+        h = tcm.networks.fmh2v_context(*(table * visible for table in tables), visible)
+    np.testing.assert_allclose(h, contexts(e, v, window), atol=1e-4)
+    for ours, compiled in zip(tape.gradient(h, tables, g), gradients(e, v, window, g), strict=True):
+        np.testing.assert_allclose(ours, compiled, atol=1e-4)
+
+
+@pytest.mark.parametrize("fast", [CBOW(), FMh2v(window=2)], ids=["CBOW", "FMh2v"])
+def test_the_keras_form_guesses_alike_with_the_same_weights(fast):
+    fast.fit(toy_formulas(100))
+    context = tcm.networks.fmh2v_context if isinstance(fast, FMh2v) else tcm.networks.cbow_context
+    twin = fast.changed(network=context).restore(fast.state)
+    parts = twin._network().parts
+    for name in ("vectors", "latent")[: 1 + isinstance(fast, FMh2v)]:
+        getattr(parts, name).set_weights([np.pad(fast.state[name], [(1, 0), (0, 0)])])
+    parts.outputs.set_weights([fast.state["outputs"].T])
+    asked = [[*FAMILIES[0][:3], "?"], ["?", FAMILIES[1][0]]]
+    np.testing.assert_allclose(twin.guess(asked), fast.guess(asked), atol=1e-4)
+
+
+def test_the_keras_loss_by_hand():
+    loss = negative_sampling_loss(np.float32([[1, -2, 0]]), np.log(np.float32([[3, 1 / 4, 9]])))
+    assert float(loss[0]) == pytest.approx(-np.log(3 / 4) - 2 * np.log(4 / 5))
+
+
 @pytest.fixture(scope="module", params=MODELS)
 def model(request):
     return MODELS[request.param].changed().fit(toy_formulas(400))
@@ -59,8 +94,8 @@ def model(request):
 
 def test_beats_frequency_on_hidden_herbs(model):
     train, test = toy_formulas(400), toy_formulas(100, seed=1)
-    assert (hidden_ranks(model.changed(), train, test) <= 4).mean() > 0.95
-    assert (hidden_ranks(Frequency(), train, test) <= 4).mean() < 0.4
+    assert (hidden_ranks(model.changed().fit(train), test) <= 4).mean() > 0.95
+    assert (hidden_ranks(Frequency().fit(train), test) <= 4).mean() < 0.4
 
 
 def test_the_exported_vectors_have_learned(model):

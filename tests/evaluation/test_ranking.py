@@ -23,7 +23,10 @@ def test_metrics_by_hand():
     second = 1 / np.log2(3)
     assert result.values("NDCG@3") == pytest.approx([1.5 / (1.5 + second), second])
     assert result.values("hit-NDCG@3") == pytest.approx([1.5 / (1 + second), second])
-    assert result.summary().shape == (20, 5)
+    assert result.values("MAP@3") == pytest.approx([(1 + 2 / 3) / 3, 1 / 2])
+    assert result.values("MAP@2") == pytest.approx([1 / 2, 1 / 2])
+    assert result.values("MRR@1").tolist() == [1, 0] and result["MRR"] == 3 / 4
+    assert result.summary().shape == (20, 7)
 
 
 def test_a_repeated_herb_scores_once_and_a_table_of_scores_is_ranked():

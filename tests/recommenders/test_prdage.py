@@ -24,9 +24,12 @@ def test_the_predictor_has_the_papers_size():
 
 def test_pooling_ignores_padding():
     states = np.array([[[1], [3], [9]], [[2], [9], [9]]], np.float32)
-    ids = np.array([[5, 6, 0], [7, 0, 0]], np.int32)
-    assert np.ravel(prdage_network.LastStep()(states, ids)).tolist() == [3, 2]
-    assert np.ravel(prdage_network.MeanOfSymptoms()(states, ids)).tolist() == [2, 2]
+    mask = np.array([[[1], [1], [0]], [[1], [0], [0]]], np.float32)
+    assert np.ravel(prdage_network.LastStep()(states, mask)).tolist() == [3, 2]
+    for predictor in prdage_network.PREDICTORS.values():
+        network = prdage_network.build(symptoms=9, herbs=3, width=4, network=predictor)
+        padded = network(np.array([[5, 6, 0, 0]]))
+        np.testing.assert_allclose(padded, network(np.array([[5, 6]])), atol=1e-6)
 
 
 def test_softmax_with_binary_cross_entropy_by_hand():

@@ -56,7 +56,7 @@ def test_profile_counts_uses_and_owns_up_to_unknown_herbs():
 
 
 def test_rare_unknown_names_leave_with_their_doses():
-    last = counts.shareable(CASES).iloc[-1]
+    last = tcm.shareable(CASES).iloc[-1]
     assert (last["herbs"], last["doses"], last["units"]) == (["大黄"], [5], ["g"])
 
 

@@ -8,7 +8,7 @@ from matplotlib import pyplot
 
 import tcm_lib as tcm
 from tcm_lib.core.ownership import MANIFEST, ResultFolder, files_in
-from tcm_lib.study import runner, sweep
+from tcm_lib.study import runner
 
 RUN, PUBLISHED = Path("runs/quick"), Path("figures")
 
@@ -153,9 +153,8 @@ def test_linked_folders_are_written_through(run):
     assert seeds_in(Path("disk/run/figures")) == seeds_in(Path("disk/figures")) == 2
 
 
-def test_a_notebook_alone_and_a_sweep_keep_edited_files(run, monkeypatch):
-    monkeypatch.setattr(sweep, "sweep", lambda params: pd.DataFrame({"seeds": [params.seeds]}))
-    changes = {"recommender_sweep": {"popularity": {}}}
+def test_a_notebook_alone_and_a_sweep_keep_edited_files(run):
+    changes = {"recommender_sweep": {"popularity": {}}, "practice_cases": 200}
     run(1, changes=changes)
     draw(tcm.Study(), "04_scored", 2)
     run(3, changes=changes)
@@ -165,4 +164,4 @@ def test_a_notebook_alone_and_a_sweep_keep_edited_files(run, monkeypatch):
     draw(tcm.Study(), "04_scored", 4)
     run(5, changes=changes, only=["sweep"])
     assert seeds_in(RUN / "figures") == 4 and len(mine(RUN)) == 2
-    assert pd.read_csv(RUN / "sweep.csv").seeds.item() == 5
+    assert pd.read_csv(RUN / "sweep.csv").seed.nunique() == 5

@@ -44,9 +44,9 @@ def trained(files):
 @pytest.mark.parametrize(("count", "repeats", "held"), [(999, 3, 999), (2000, 1, 400)])
 def test_small_tables_get_repeated_folds_and_patients_stay_together(count, repeats, held):
     cases = pd.DataFrame({"herbs": [[n] for n in range(count)], "group": np.arange(count) // 4})
-    plan = make_plan(RECOMMENDER, cases, None)
-    assert (len(plan.repeats), len(plan.rows)) == (repeats, held)
-    for rows in sum(plan.repeats, []):
+    plan = make_plan(RECOMMENDER, cases.assign(symptoms=cases["herbs"]), None)
+    assert (len(plan.repeats), sum(len(fold.held) for fold in plan.repeats[0])) == (repeats, held)
+    for rows, _ in sum(plan.repeats, []):
         assert set(cases.group[rows]).isdisjoint(cases.group.drop(rows))
 
 
