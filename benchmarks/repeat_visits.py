@@ -20,15 +20,19 @@ HABITS = {
     "Half start on one formula": {"favourite": 0.5},
     "500 patients": {"patients": 500},
 }
-COLUMNS = ("ungrouped", "noise", "signal")  # the first is noise with each row taken by itself
+# The controls: noise with each row taken by itself, and signal with the true patients given.
+COLUMNS = ("ungrouped", "noise", "signal", "named")
 
 
 def wins(model, runs, habit, column):
     count = 0
     for seed in range(1000, 1000 + runs):  # the rules were developed on lower seeds
-        practice = simulated_practice(seed, syndromes=8 * (column == "signal"), **habit)
+        practice = simulated_practice(seed, syndromes=8 * (column in ("signal", "named")), **habit)
         cases = practice[["symptoms", "herbs"]].sample(frac=1, random_state=seed)
-        cases = independent(cases) if column == "ungrouped" else cases
+        if column == "named":
+            cases = cases.assign(group=practice["patient"])
+        if column in ("ungrouped", "named"):
+            cases = independent(cases)
         result = tcm.cross_validate(["popularity", model], cases, folds=None)  # as in `tcm train`
         count += result.difference(model, "popularity").low > 0
     return count

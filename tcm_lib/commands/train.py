@@ -63,7 +63,7 @@ def train(
     code += f" --network {changes.get('network')}" * ("network" in saved.needs)
     command = "recommend" if task == "herbs" else "efficacy"
     print(trained, f'Saved. Use it with: tcm {command} --model "{out}"{code} ...', sep="\n")
-    print(training.CASE_LEVEL)
+    print(training.CASE_LEVEL + training.OWN_CLASS * ("class" in saved.needs))
 
 
 def _read(path: Path, task: str | None, columns: dict[str, Any]) -> tuple["pd.DataFrame", Any]:

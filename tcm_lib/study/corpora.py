@@ -24,7 +24,8 @@ from tcm_lib.study.project import locate
 TEST_SHARE = 0.3  # as in the PRDAGE paper
 UNSEEN_SHARE = 0.1  # of the starter corpus's formulas
 PUBLIC_HELD_OUT, HELD_OUT = 0.1, 0.25  # of the formulas that pretraining could use
-FEWEST_GROUPS = 30  # patients or distinct formulas, for three nested splits to leave some of each
+LEARNED_FROM = ("symptoms", "herbs", "formula", "text")
+FEWEST_GROUPS = 20  # patients or distinct formulas, for three nested splits to leave some of each
 
 Kind = Literal["starter", "public", "own"]
 
@@ -70,9 +71,8 @@ class Corpus:
 
     @cached_property
     def read(self) -> tuple[pd.DataFrame, Report]:
-        """The user's cases and cleaning report. Read together, the files share their patients."""
-        files = map(locate, [self.params.corpus, *self.params.test_files])
-        return prepare_cases(*files, **self.params.reading("corpus_options"))
+        """The user's cases, and their cleaning report."""
+        return prepare_cases(locate(self.params.corpus), **self.params.reading("corpus_options"))
 
     @cached_property
     def labelled(self) -> dict[str, pd.DataFrame]:
@@ -95,7 +95,7 @@ class Corpus:
             return split(pretraining_corpus(), PUBLIC_HELD_OUT)
         if self.formula_kind == "starter":
             return self._scored_and_spare
-        rows = self._own_formulas if self.params.formula_file else self._main_file
+        rows = self._own_formulas if self.params.formula_file else self.read[0]
         rows = Groups(rows, strict=True).settled(rows).filter(["herbs", "group"])
         rows = _enough(rows[rows["herbs"].map(len) > 1], self.formula_name, "herb lists")
         train, test = split(rows, HELD_OUT)
@@ -117,7 +117,8 @@ class Corpus:
     def check_own_files(self) -> None:
         """Refuse a file that cannot be read, before any notebook starts."""
         if self.kind == "own":
-            print(self.read[1].summary(), flush=True)
+            _, report = self._read_together if self.params.test_files else self.read
+            print(report.summary(), flush=True)
         if self.params.formula_file:
             print(f"{self.formula_name}: formulas {len(self._own_formulas):,}.", flush=True)
 
@@ -131,7 +132,7 @@ class Corpus:
         rows = Groups(rows, strict=True).settled(rows).filter(["name", "herbs", "labels", "group"])
         is_labelled = rows["labels"].map(bool)
         scored = _enough(rows[is_labelled], self.formula_name, "labelled formulas")
-        spare = [rows[~is_labelled], *([self._main_file] if self.kind == "own" else [])]
+        spare = [rows[~is_labelled], *([self.read[0]] if self.kind == "own" else [])]
         if sum(map(len, spare)) < HELD_OUT * len(scored):
             scored, set_aside = split(scored, HELD_OUT)
             spare.append(set_aside)
@@ -150,32 +151,43 @@ class Corpus:
         file = locate(self.params.formula_file)
         return read_formulas(file, **self.params.reading("formula_options"))
 
-    @property
-    def _main_file(self) -> pd.DataFrame:
-        cases, report = self.read
-        return cases[: len(report.files[0].rows)]
+    @cached_property
+    def _read_together(self) -> tuple[pd.DataFrame, Report]:
+        """The corpus and then the test files, so that a patient is known across them."""
+        files = map(locate, [self.params.corpus, *self.params.test_files])
+        return prepare_cases(*files, **self.params.reading("corpus_options"))
 
     def _own_set(self) -> CaseSet:
-        cases, report = self.read
-        if "symptoms" not in cases or not self._main_file["symptoms"].map(bool).any():
+        cases = self.read[0]
+        if "symptoms" not in cases or not (usable := cases["symptoms"].map(bool)).any():
             raise Lacking(f"{self.name} has no symptoms.")
+        if not usable.all():
+            self.notes.append(f"Cases without symptoms, which are left out: {(~usable).sum():,}.")
+        found = Groups(cases := cases[usable])
+        self.notes.append(str(found))
+        cases = _enough(found.settled(cases).filter([*LEARNED_FROM, "group"]), self.name, "cases")
+        train, test = split(cases, TEST_SHARE)
+        tests = {self.name: test}
+        if self.params.test_files:
+            self._add_external(tests)
+        return CaseSet(self.name, without_private_names(train), tests)
+
+    def _add_external(self, tests: dict[str, pd.DataFrame]) -> None:
+        cases, report = self._read_together
+        found = Groups(cases)
+        cases = found.settled(cases).filter([*LEARNED_FROM, "group"])
         file = np.repeat(np.arange(len(report.files)), [len(each.rows) for each in report.files])
+        is_known = np.isin(found.numbers, found.numbers[file == 0])
         usable = cases["symptoms"].map(bool).to_numpy()
-        found, file = Groups(cases := cases[usable]), file[usable]
-        cases = found.settled(cases).filter(["symptoms", "herbs", "formula", "text", "group"])
-        train, test = split(_enough(cases[file == 0], self.name, "cases"), TEST_SHARE)
-        self.notes += [f"Cases without symptoms, which are left out: {(~usable).sum():,}."]
-        self.notes += [str(found)]
-        tests, is_known = {self.name: test}, np.isin(found.numbers, found.numbers[file == 0])
         for number, account in enumerate(report.files[1:], start=1):
             name, rows = _name(account.source, tests), file == number
-            if (rows & ~is_known).any():
-                tests[name] = cases[rows & ~is_known]
+            if (new := rows & usable & ~is_known).any():
+                tests[name] = cases[new]
             self.notes.append(
-                f"{name} has {(rows & ~is_known).sum():,} test cases. Left out, as copies or "
-                f"visits of a patient in {self.name}: {(rows & is_known).sum():,}."
+                f"{name} gives {new.sum():,} test cases. Left out: {(rows & ~usable).sum():,} "
+                f"without symptoms, and {(rows & usable & is_known).sum():,} that are copies or "
+                f"likely visits of a patient in {self.name}."
             )
-        return CaseSet(self.name, without_private_names(train), tests)
 
 
 def split_by_record(cases: pd.DataFrame) -> Split:
@@ -201,8 +213,8 @@ def _practice_set(count: int) -> CaseSet:
 def _enough(rows: pd.DataFrame, name: str, what: str) -> pd.DataFrame:
     if (count := len(Groups(rows)) if len(rows) else 0) < FEWEST_GROUPS:
         raise Lacking(
-            f"{name} has {count} distinct {what}, counting one patient's as one. The study needs "
-            f"{FEWEST_GROUPS}."
+            f"{name} has {count} distinct {what}, counting copies and one patient's likely visits "
+            f"as one. The study needs {FEWEST_GROUPS}."
         )
     return rows
 

@@ -24,6 +24,7 @@ CASE_LEVEL = (
     "cases. Share it only as you would share those. Of narratives it holds at most weights for "
     f"characters and pairs seen in {MIN_PATIENTS} or more patients, and of other columns nothing."
 )
+OWN_CLASS = " This one also holds whatever your class keeps of its rows."
 METRICS = ("P@5", "R@10", "NDCG@20")
 
 

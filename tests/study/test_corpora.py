@@ -82,8 +82,8 @@ def test_no_part_of_transfer_sees_a_scored_formula(monkeypatch):
 
 def test_a_users_files_keep_each_patient_on_one_side():
     visits = simulated_practice(0, patients=90)
-    elsewhere = (visits.patient >= 70) | ((visits.patient == 0) & (visits.visit == 1))
-    assert (visits.patient == 0).sum() > 1
+    elsewhere = (visits.patient >= 70) | ((visits.patient == 1) & (visits.visit == 1))
+    assert (visits.patient == 1).sum() > 1
     files = saved(visits[~elsewhere][CONTENT], "a.csv"), saved(visits[elsewhere][CONTENT], "b.csv")
     main = tcm.Study(corpus=files[0], test_files=files[1]).main
     assert list(main.tests) == ["a.csv", "b.csv"]
@@ -125,7 +125,7 @@ def test_what_is_missing_is_named():
         ({"test_files": [saved(cases, "a.csv")]}, "go with a corpus that is your file"),
         ({"corpus": "a.csv", "corpus_options": {"herb": "用药"}}, "Did you mean 'herbs'"),
         ({"corpus": saved(cases[["herbs"]], "b.csv")}, "b.csv has no symptoms"),
-        ({"corpus": saved(cases[:12], "c.csv")}, "The study needs 30"),
+        ({"corpus": saved(cases[:12], "c.csv")}, "The study needs 20"),
     ]:
         with pytest.raises(tcm.InputError, match=message):
             _ = tcm.Study(**changes).main

@@ -35,7 +35,8 @@ class Votes:
         self.votes = pd.crosstab(pairs["symptoms"], pairs["herbs"], normalize="index")
 
     def scores(self, lists):
-        return pd.DataFrame([(self.votes.reindex(s).dropna() ** self.exponent).sum() for s in lists])
+        shares = [self.votes.reindex(symptoms).dropna() for symptoms in lists]
+        return pd.DataFrame([(each**self.exponent).sum() for each in shares])
 """
 exec(VOTES, module := {})
 Votes = module["Votes"]
@@ -183,7 +184,7 @@ def test_a_class_is_explained_and_saved(tmp_path):
     assert advice.driven_by[0] and advice.attrs["similar_cases"][0]["similarity"] == 1
     assert recommend_many(model, TRAIN[:1]).herbs[0] == advice.herb.tolist()
     model.save(tmp_path)
-    assert tcm.load(tmp_path, Votes).scores(TEST).equals(model.scores(TEST))
+    pd.testing.assert_frame_equal(tcm.load(tmp_path, Votes).scores(TEST), model.scores(TEST))
     with pytest.raises(tcm.InputError, match="needs the class 'Votes'"):
         tcm.load(tmp_path)
 
@@ -248,8 +249,8 @@ def test_the_commands_take_a_class_from_the_working_folder(tmp_path):
         ).decode()
 
     (tmp_path / "mine.py").write_text(VOTES)
-    write_csv(TRAIN[:120][["symptoms", "herbs"]], tmp_path / "cases.csv")
-    said = command("train", "cases.csv", "--model", "mine:Votes", "--set", "power=2")
+    write_csv(TRAIN[["symptoms", "herbs"]], tmp_path / "cases.csv")
+    said = command("train", "cases.csv", "--model", "mine:Votes", "--set", "power=1.5")
     assert "votes beats popularity" in said and "--class mine:Votes" in said
     options = ["--model", "model", "--class", "mine:Votes", "--format", "json"]
     answer = json.loads(command("recommend", *TRAIN["symptoms"].iloc[0], *options))
