@@ -7,7 +7,10 @@ from scipy import sparse
 
 from tcm_lib.classifiers.classifier import Classifier
 from tcm_lib.core.model import State
+from tcm_lib.core.regression import link
 from tcm_lib.core.vocabulary import unit_rows
+
+CERTAIN = 30.0  # the logit of a label that every formula has
 
 
 class Linear(Classifier):
@@ -16,30 +19,21 @@ class Linear(Classifier):
     penalty: PositiveFloat = 0.1  # on the squared weights
 
     def _learn(self, formulas: pd.DataFrame) -> State:
-        from scipy.optimize import minimize
-
         counts = self.herbs.matrix(formulas["herbs"]).sum(axis=0)
         self.state["idf"] = 1 + np.log((1 + len(formulas)) / (1 + counts))
-        features = self._features(formulas["herbs"].tolist())
+        features = self._features(formulas["herbs"].tolist()).astype(float)
         targets = self.labels.matrix(formulas["labels"]).toarray()
-        shape = (len(self.herbs) + 1, len(self.labels))  # the last row is the bias
-
-        def loss_and_gradient(flat: np.ndarray) -> tuple[float, np.ndarray]:
-            weights, bias = flat.reshape(shape)[:-1], flat.reshape(shape)[-1]
-            logits = features @ weights + bias
-            log_totals = self._log_totals(logits)
-            errors = np.exp(logits - log_totals) - targets
-            loss = log_totals.sum() - (logits * targets).sum()
-            gradient = np.vstack([features.T @ errors + self.penalty * weights, errors.sum(axis=0)])
-            return loss + self.penalty * (weights**2).sum() / 2, gradient.ravel()
-
-        start = np.zeros(shape).ravel()
-        best = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", tol=1e-6).x
-        return {"weights": best.reshape(shape), "parameter_count": best.size}
+        if self.multi_label:
+            weights = np.hstack([_solve(features, label, self.penalty) for label in targets.T])
+        elif len(self.labels) == 2:  # a softmax over two labels shares one weight between them
+            weights = _solve(features, targets[:, 1], self.penalty / 2) * [-0.5, 0.5]
+        else:
+            weights = _solve(features, targets.argmax(axis=1), self.penalty)
+        return {"weights": weights, "parameter_count": weights.size}
 
     def _probabilities(self, formulas: list[list[str]]) -> np.ndarray:
         logits = self._features(formulas) @ self.state["weights"][:-1] + self.state["weights"][-1]
-        return np.exp(logits - self._log_totals(logits))
+        return link(logits, exclusive=not self.multi_label)
 
     def _herb_vectors(self) -> np.ndarray:
         return self.state["weights"][:-1]
@@ -47,8 +41,14 @@ class Linear(Classifier):
     def _features(self, formulas: list[list[str]]) -> sparse.csr_array:
         return unit_rows(self.herbs.matrix(formulas) @ sparse.diags_array(self.state["idf"]))
 
-    def _log_totals(self, logits: np.ndarray) -> np.ndarray:
-        """The logarithm of what a sigmoid or a softmax divides by."""
-        if self.multi_label:
-            return np.logaddexp(0, logits)
-        return np.logaddexp.reduce(logits, axis=1, keepdims=True)
+
+def _solve(features: sparse.csr_array, classes: np.ndarray, penalty: float) -> np.ndarray:
+    """A row of weights per herb, and a last one for the bias."""
+    from sklearn.linear_model import LogisticRegression  # a saved model answers without it
+
+    if not np.ptp(classes):
+        return np.r_[np.zeros(features.shape[1]), CERTAIN][:, None]
+    # The rows' weight sets the penalty, whose own argument differs between releases.
+    solver = LogisticRegression(tol=1e-6, max_iter=5000)
+    solver.fit(features, classes, sample_weight=np.full(len(classes), 1 / penalty))
+    return np.vstack([solver.coef_.T, solver.intercept_])

@@ -89,6 +89,7 @@ def shares(trials: list[tuple[np.ndarray, np.ndarray]], prior: np.ndarray) -> np
     return nnls(root.T, np.linalg.solve(root, moments))[0]
 
 
+# On a block of float32 scores, SciPy's `logit` and `expit` take several times as long as these.
 def logit(probabilities: np.ndarray) -> np.ndarray:
     return np.log(probabilities / (1 - probabilities))
 

@@ -11,6 +11,7 @@ from pydantic import PositiveInt
 
 from tcm_lib.core.batches import filled, merge_rows
 from tcm_lib.core.errors import InputError
+from tcm_lib.core.regression import logit
 from tcm_lib.core.vocabulary import Vocabulary
 from tcm_lib.embeddings.graphs import Graphs, build_graphs
 from tcm_lib.recommenders.neural_recommender import NeuralRecommender
@@ -48,7 +49,7 @@ class SetRecommender(NeuralRecommender):
     def _offsets(self) -> np.ndarray:
         """One row, with what is added to each herb's logit."""
         rates = np.minimum(self.base_rates, 0.99)[None]
-        return np.log(rates / (1 - rates)) * self.from_base_rates
+        return logit(rates) * self.from_base_rates
 
 
 if TYPE_CHECKING:

@@ -8,6 +8,7 @@ import numpy as np
 from numba import njit
 from scipy import sparse
 from scipy.optimize import minimize
+from scipy.special import log_softmax
 
 PENALTY = 0.01  # on the squared norm of a topic's vector
 REFIT_STEPS = 5  # of L-BFGS after each sweep, from the last sweep's vectors
@@ -64,7 +65,7 @@ class TopicSampler:
                 feature_loss, vectors.ravel(), data, "L-BFGS-B", jac=True, options=options
             )
             vectors[:] = found.x.reshape(vectors.shape)
-            self.features[kind] = np.exp(_log_softmax(self.embeddings[kind] @ vectors))
+            self.features[kind] = np.exp(log_softmax(self.embeddings[kind] @ vectors, axis=0))
 
     def herbs_given_symptom(self, mixture: float) -> np.ndarray:
         """Symptoms × herbs: Σ_k p(k | s) φ_k(h), with p(k) the topic's share of tokens."""
@@ -83,15 +84,10 @@ def feature_loss(
 ) -> tuple[float, np.ndarray]:
     """The penalised negative log-likelihood of the counts under g, and its gradient."""
     vectors = flat.reshape(embeddings.shape[1], -1).astype(np.float32)
-    logs = _log_softmax(embeddings @ vectors)
+    logs = log_softmax(embeddings @ vectors, axis=0)
     loss = PENALTY * flat @ flat - np.sum(counts * logs, dtype=np.float64)
     gradient = embeddings.T @ (np.exp(logs) * counts.sum(axis=0) - counts)
     return loss, gradient.ravel() + 2 * PENALTY * flat
-
-
-def _log_softmax(logits: np.ndarray) -> np.ndarray:
-    shifted = logits - logits.max(axis=0)
-    return shifted - np.log(np.exp(shifted).sum(axis=0))
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")

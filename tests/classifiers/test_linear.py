@@ -1,21 +1,26 @@
 import numpy as np
 import pandas as pd
+import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
 
 import tcm_lib as tcm
 from tcm_lib.data import starter
 
 
-def test_agrees_with_scikit_learn():
+@pytest.mark.parametrize(
+    "relabel",
+    [lambda labels: labels[:1], lambda labels: [len(labels) > 1], lambda labels: [*labels, "all"]],
+    ids=["several classes", "two classes", "several labels"],
+)
+def test_the_weights_minimise_the_penalised_loss(relabel):
+    """At the minimum, the loss's gradient Xᵀ(p − y) balances the penalty's."""
     formulas = starter.formulas()
+    formulas = formulas.assign(labels=[list(map(str, relabel(row))) for row in formulas["labels"]])
+    model = tcm.classifier("linear", penalty=0.5).fit(formulas)
     features = TfidfVectorizer(analyzer=list).fit_transform(formulas["herbs"])
-    reference = LogisticRegression(tol=1e-8, max_iter=1000)
-    reference.fit(features, formulas["labels"].str[0], sample_weight=10)
-    model = tcm.classifier("linear").fit(formulas.assign(labels=formulas["labels"].str[:1]))
-    np.testing.assert_allclose(
-        model.predict_proba(formulas), reference.predict_proba(features), atol=0.01
-    )
+    errors = model.predict_proba(formulas).values - model.labels.matrix(formulas["labels"])
+    np.testing.assert_allclose(features.T @ errors, -0.5 * model.herb_vectors, atol=0.005)
+    np.testing.assert_allclose(errors.sum(axis=0), 0, atol=0.005)
 
 
 def test_unlabelled_rows_are_left_out_and_reported(caplog):
