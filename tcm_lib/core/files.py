@@ -125,3 +125,9 @@ def cache_folder() -> Path:
     from platformdirs import user_cache_path
 
     return Path(os.environ.get("TCM_CACHE") or user_cache_path("tcm-lib", appauthor=False))
+
+
+def project_root() -> Path:
+    """The working folder, or its parent from `notebooks`, where JupyterLab starts kernels."""
+    here = Path.cwd()
+    return here.parent if here.name == "notebooks" else here

@@ -6,7 +6,6 @@ import uuid
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from importlib import import_module
-from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -21,6 +20,7 @@ from pydantic import (
 )
 
 from tcm_lib.core.errors import InputError, unknown
+from tcm_lib.core.files import project_root
 
 
 class Settings(BaseModel):
@@ -144,10 +144,10 @@ def check_arguments(code: Callable[..., Any], names: Iterable[str]) -> None:
 
 
 def import_object(path: str) -> Any:
-    """What `module:name` names. The module may also lie in the working folder."""
+    """What `module:name` names. The module may also lie in the project's folder."""
     module, _, name = path.partition(":")
-    if not module.startswith("tcm_lib.") and str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
+    if not module.startswith("tcm_lib.") and str(project_root()) not in sys.path:
+        sys.path.append(str(project_root()))
     try:
         return getattr(import_module(module), name)
     except (AttributeError, ImportError) as error:

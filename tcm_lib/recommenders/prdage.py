@@ -158,7 +158,7 @@ class PRDAGE(NeuralRecommender):
 
     def _symptom_vectors(self) -> np.ndarray:
         """The table that the predictor reads, less its row for padding."""
-        return self.state["weights"][0][1:]
+        return np.asarray(self._loaded_network().parts.table.embeddings)[1:]
 
     def _predict(self, network: "Network", cases: pd.DataFrame) -> np.ndarray:
         ids = self.symptoms.padded(cases["symptoms"])

@@ -75,7 +75,7 @@ def by_label(models: Models) -> dict[str, Any]:
     if not isinstance(models, Mapping):
         listed = [models] if isinstance(models, str | type | Model) else list(models)
         models = {_label(model): model for model in listed}
-        if any(models[_label(model)] != model for model in listed):
+        if len(models) < len({m if isinstance(m, str) else id(m) for m in listed}):
             raise InputError("Two of the models have one name. Give a mapping from labels to them.")
     if not models:
         raise InputError("A comparison needs at least one model.")

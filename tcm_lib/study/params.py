@@ -1,7 +1,6 @@
 """A run's parameters, read from YAML and checked before anything starts."""
 
 import re
-import sys
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
@@ -89,8 +88,6 @@ class Params(Settings):
 
     @model_validator(mode="after")
     def _check_models(self) -> Self:
-        if str(project.root()) not in sys.path:  # a user's modules may lie there
-            sys.path.append(str(project.root()))
         self.model("recommender", self.reference)
         for name, space in self.search_spaces.items():
             for trial in space:

@@ -5,14 +5,9 @@ import shutil
 from pathlib import Path
 
 from tcm_lib.core.files import check_folder, replacing
+from tcm_lib.core.files import project_root as root
 
 PACKAGE = Path(__file__).parents[1]
-
-
-def root() -> Path:
-    """The working folder, or its parent from `notebooks`, where JupyterLab starts kernels."""
-    here = Path.cwd()
-    return here.parent if here.name == "notebooks" else here
 
 
 def locate(file: str | Path) -> Path:
