@@ -1,10 +1,10 @@
 """A new Keras recommender, from its definition to a tuned comparison and a LaTeX table."""
 
 import pandas as pd
-from tcm_lib.networks import keras, ops
-from tcm_lib.vectors import Vocabulary
 
 import tcm_lib as tcm
+from tcm_lib.networks import keras, ops
+from tcm_lib.vectors import Vocabulary
 
 
 class Attention:

@@ -15,6 +15,7 @@ from tcm_lib.core.columns import INDEPENDENT, independent, name_lists
 from tcm_lib.core.lookalikes import Pairs, lookalikes
 from tcm_lib.core.visit_numbers import RETURN, visit_number
 
+GIVEN = "the group column (from names, record numbers or visit numbers)"
 COPIES = "being exact copies"
 
 # Amounts of evidence, as log odds.
@@ -49,7 +50,7 @@ class Groups:
         given = table["group"] if "group" in table else pd.Series(np.nan, table.index)
         given = pd.factorize(given.mask(given.map(str).str.strip() == ""))[0]
         self.numbers, self.joined = np.arange(len(table)), Counter[str]()
-        self._join("the patient column", self._linked(*_equal(given)))
+        self._join(GIVEN, self._linked(*_equal(given)))
         has_visits = strict or "symptoms" in table or any(_columns(table, k) for k in _HEADINGS)
         if has_visits and len(table) > 1 and not table.attrs.get(INDEPENDENT):
             self._infer(table, lookalikes(*columns), given >= 0, contents)

@@ -98,6 +98,7 @@ def html_page(markdown: str, images: dict[str, Path]) -> str:
 def _latex(cell: Any) -> str:
     text = re.sub(r"[\\^~<>|±&%$#_{}]", lambda m: LATEX.get(m[0], f"\\{m[0]}"), _plain(cell))
     text = re.sub(r"^[\[*]", r"{\g<0>}", text)  # the line break above would take it as an option
+    text = re.sub(r"(?<=\d)\*+$", r"\\rlap{$^{\g<0>}$}", text)  # so that the numbers stay in line
     return rf"\textbf{{{text}}}" if isinstance(cell, Bold) else text
 
 

@@ -170,7 +170,7 @@ class Comparison(Scoreboard):
 
     @property
     def _table_metrics(self) -> Sequence[str]:
-        return ("P@5", "R@10", "F1@10", "NDCG@20", "MAP@20", "MRR@20")
+        return ("P@5", "R@10", "F1@10", "NDCG@20")  # as many as fit across a page
 
     def curves(self) -> pd.DataFrame:
         """`intervals` of P, R and F1 at every K, with the metric and K in separate columns."""

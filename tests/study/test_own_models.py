@@ -9,12 +9,12 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 import pytest
-from tcm_lib.networks import keras, ops
 
 import tcm_lib as tcm
 from tcm_lib.core import model_folders
 from tcm_lib.data import starter
 from tcm_lib.data.writing import write_csv
+from tcm_lib.networks import keras, ops
 from tcm_lib.recommenders.batch import recommend_many
 from tcm_lib.recommenders.ridge import Ridge
 

@@ -31,7 +31,9 @@ def test_the_best_is_bold_and_only_real_differences_have_stars():
         r"| \[my\_model\] | **0.70 ± 0.14\*\*\*** |",
         r"| \<b\> | 0.21 ± 0.00 |",
     ]
-    assert r"{[}my\_model] & \textbf{0.70 $\pm$ 0.14***} \\" in table.latex().splitlines()
+    assert (
+        r"{[}my\_model] & \textbf{0.70 $\pm$ 0.14\rlap{$^{***}$}} \\" in table.latex().splitlines()
+    )
     assert "standard deviation over seeds" in table.note and "from base" in table.note
 
 
