@@ -155,7 +155,7 @@ def test_a_notebook_that_lacks_its_data_stops_with_the_reason(tmp_path):
     run = tcm_run(tmp_path, "--set=corpus=herbs.csv", "--only=00,01,06")
     report = (run / "figures" / "README.md").read_text("utf-8")
     assert "Notebook 00: the rest of this notebook. herbs.csv has no symptoms." in report
-    assert r"Set \`formula\_file\`" in report and (run / "figures" / "01_frequencies.png").exists()
+    assert r"Set formula\_file" in report and (run / "figures" / "01_frequencies.png").exists()
 
 
 @pytest.mark.parametrize(

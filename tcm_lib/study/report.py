@@ -64,7 +64,7 @@ def _heading(record: dict[str, Any], lacking: list[str]) -> Iterator[str]:
     if mixed := [name for name, ran in record["notebooks"].items() if "earlier parameters" in ran]:
         yield f"Kept from an earlier run with other parameters: {escaped(', '.join(mixed))}."
     skipped = [
-        f"- Notebook {name[:2]}: {escaped(note)}"
+        f"- Notebook {name[:2]}: " + escaped(note.replace("`", ""))
         for name, ran in record["notebooks"].items()
         for note in ran.get("skipped", ())
     ]
