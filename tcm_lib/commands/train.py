@@ -58,11 +58,14 @@ def train(
     kind = "cases, from symptoms to herbs" if task == "herbs" else "formulas, from herbs to labels"
     print(f"Training {model} on {len(table):,} {kind}.", flush=True)
     trained = training.train(table, unfitted)
-    write_model(saved := trained.model.saved_form(), out, checked=True)
+    try:
+        write_model(saved := trained.model.saved_form(), out, checked=True)
+    finally:
+        print(trained)  # the scores are worth having even if a user's class cannot be saved
     code = f" --class {model}" * ("class" in saved.needs)
     code += f" --network {changes.get('network')}" * ("network" in saved.needs)
     command = "recommend" if task == "herbs" else "efficacy"
-    print(trained, f'Saved. Use it with: tcm {command} --model "{out}"{code} ...', sep="\n")
+    print(f'Saved. Use it with: tcm {command} --model "{out}"{code} ...')
     print(training.CASE_LEVEL + training.OWN_CLASS * ("class" in saved.needs))
 
 
