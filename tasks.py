@@ -49,8 +49,8 @@ def uses_conda(env: Path) -> bool:
     return (env / "conda-meta").is_dir() if python(env) else bool(CONDA)
 
 
-def call(env: Path, *command: str, **variables: str) -> None:
-    status = subprocess.call(command, cwd=ROOT, env={**activated(env), **variables})
+def call(env: Path, *command: str) -> None:
+    status = subprocess.call(command, cwd=ROOT, env=activated(env))
     if status:
         sys.exit(status)
 
@@ -87,8 +87,11 @@ def create(env: Path) -> None:
         packages = ("python=3.11", "pip", "numpy={numpy}", "pytorch-cpu={torch}")
         options += ("--override-channels", "--channel", "conda-forge")
         call(env, CONDA, "create", *options, *(name.format(**bounds) for name in packages))
-    elif CONDA:  # `install` adds the dependencies, at the recorded versions
-        call(env, CONDA, "env", "create", *options, "--file", "environment.yml", PIP_NO_DEPS="1")
+    elif CONDA:  # without the file's pip part, which `install` adds at the recorded versions
+        recipe = (ROOT / "environment.yml").read_text(encoding="utf-8").partition("  - pip:")[0]
+        with tempfile.TemporaryDirectory() as folder:
+            (path := Path(folder, "environment.yml")).write_text(recipe, encoding="utf-8")
+            call(env, CONDA, "env", "create", *options, "--file", str(path))
     elif (3, 11) <= sys.version_info[:2] <= (3, 13):
         call(env, sys.executable, "-m", "venv", str(env))
     else:
