@@ -11,11 +11,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from tcm_lib.core.tables import read_table
 from tcm_lib.core.vocabulary import Vocabulary
 
 NEIGHBOURS = 24  # the rows that show what is usual for a row like this
 KEPT = 0.6  # the chance that a return visit keeps a symptom or herb
 LEAST_EVIDENCE = -3.0  # of a pair that is returned
+FOLLOWS = 0.6  # of a case's symptoms and herbs, for it to follow a classical formula
+CASES_AT_ONCE = 20_000
 ORDERS = 32  # in which the rows are sorted, for each to meet those beside it
 PAIRS = 100_000  # compared at once. A small table can afford to meet more rows in each order.
 
@@ -30,7 +33,10 @@ class Pairs(NamedTuple):
 
 def lookalikes(*columns: Sequence[Sequence[str]]) -> Pairs:
     """Each row of these list columns with its nearest neighbours, in time linear in the rows."""
-    rows = sparse.hstack([Vocabulary.of(names).matrix(names) for names in columns], format="csr")
+    vocabularies = list(map(Vocabulary.of, columns))
+    parts = list(map(Vocabulary.matrix, vocabularies, columns))
+    rows = sparse.hstack(parts, format="csr")
+    formula, taught = _textbook(vocabularies, parts)
     sizes, blocks = np.diff(rows.indptr), []
     for first, second, shared in _neighbours(rows):
         _, kind, holders = np.unique(
@@ -39,10 +45,37 @@ def lookalikes(*columns: Sequence[Sequence[str]]) -> Pairs:
         # Each name counts as dropped, and a shared one wins that back, with more the rarer it is.
         dropped = np.log(1 - KEPT) * (sizes[first] + sizes[second]) / 2
         gains = np.log1p(KEPT / (1 - KEPT) * NEIGHBOURS / holders[kind])
+        # What a textbook gives to both rows says nothing of who the patient is.
+        own = formula[first[shared.row]]
+        gains[(own == formula[second[shared.row]]) & taught[own, shared.col]] = -np.log(1 - KEPT)
         evidence = dropped + np.bincount(shared.row, gains, len(first))
         notable = evidence > LEAST_EVIDENCE
         blocks.append((first[notable], second[notable], evidence[notable]))
     return Pairs(*map(np.concatenate, zip(*blocks, strict=True)))
+
+
+def _textbook(
+    vocabularies: list[Vocabulary], parts: list[sparse.csr_array]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The classical formula that each case follows in symptoms and herbs, and each formula's names.
+
+    A case that follows none has the number -1, whose row of names is empty.
+    """
+    formula = np.full(parts[0].shape[0], -1)
+    if len(parts) != 2:
+        return formula, np.zeros((1, sum(map(len, vocabularies))), bool)
+    indicated, given = (
+        names.matrix([*(row[column].split() for row in read_table("formulas.csv")), []])
+        for names, column in zip(vocabularies, ("symptoms", "herbs"), strict=True)
+    )
+    for start in range(0, len(formula), CASES_AT_ONCE):
+        symptoms, herbs = (part[start : start + CASES_AT_ONCE] for part in parts)
+        shared, shown = (herbs @ given.T).toarray(), (symptoms @ indicated.T).toarray()
+        overlap = shared / np.maximum(herbs.sum(axis=1)[:, None] + given.sum(axis=1) - shared, 1)
+        overlap *= shown >= np.maximum(FOLLOWS * symptoms.sum(axis=1)[:, None], 1)
+        nearest = np.where(overlap.max(axis=1) >= FOLLOWS, overlap.argmax(axis=1), -1)
+        formula[start : start + CASES_AT_ONCE] = nearest
+    return formula, sparse.hstack([indicated, given]).astype(bool).toarray()
 
 
 def _neighbours(

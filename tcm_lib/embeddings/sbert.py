@@ -83,7 +83,8 @@ def fine_tune(model: SentenceTransformer, groups: list[Group], epochs: int = EPO
 
 
 def _embed(model: SentenceTransformer, texts: list[tuple[str, int]]) -> torch.Tensor:
-    features = model.preprocess([str(text) for text, _ in texts])
+    tokenize = getattr(model, "preprocess", model.tokenize)  # it was renamed in version 5
+    features = tokenize([str(text) for text, _ in texts])
     features = {k: v.to(model.device) if torch.is_tensor(v) else v for k, v in features.items()}
     return model(features)["sentence_embedding"]
 

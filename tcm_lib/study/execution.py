@@ -1,6 +1,7 @@
 """Notebooks through papermill, side by side, on this interpreter's kernel."""
 
 import logging
+import os
 import subprocess
 import sys
 import time
@@ -42,6 +43,7 @@ def execute_all(
     notebooks: list[Path], folder: Path, parameters: dict[str, Any]
 ) -> dict[str, float]:
     """The seconds that each took by the clock, with any wait for its turn at the workers."""
+    os.environ.setdefault("PYDEVD_DISABLE_FILE_VALIDATION", "1")  # or older kernels warn on start
     kernels = min(cpu_count(), MAX_KERNELS, len(notebooks) or 1)
     pool = Parallel(kernels, return_as="generator_unordered", batch_size=1)
     seconds: dict[str, float] = {}

@@ -69,6 +69,20 @@ def test_a_favourite_formula_joins_no_first_visits():
     assert len(Groups(cases[CONTENT])) >= 195
 
 
+def test_patients_who_follow_one_textbook_formula_stay_apart():
+    cases = practice_cases(500)
+    unmarked = pd.DataFrame({column: cases[column].tolist() for column in CONTENT})
+    assert len(Groups(unmarked)) > 0.8 * len(Groups(cases))
+
+
+def test_a_return_on_a_textbook_formula_is_found_by_what_is_the_patients_own():
+    cases = practice_cases(200)[CONTENT].to_numpy().tolist()
+    herbs = ["桂枝", "白芍", "生姜", "大枣", "炙甘草", "蝉蜕"]
+    cases += [[["恶风", "汗出", "耳鸣"], herbs], [["恶风", "汗出", "头痛", "耳鸣"], herbs]]
+    first, second = groups(pd.DataFrame(cases, columns=CONTENT))[-2:]
+    assert first == second
+
+
 def test_exact_copies_do_not_chain_the_patients_of_one_formula():
     complaints = np.random.default_rng(0).integers(40, size=400)
     cases = pd.DataFrame({"symptoms": [[c] for c in complaints], "herbs": [["a", "b"]] * 400})

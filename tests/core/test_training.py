@@ -38,7 +38,8 @@ def test_the_loop_takes_the_same_steps_as_plain_keras():
     plain = build()
     plain.set_weights(network.weights)
     plain.compile(keras.optimizers.Adam(0.1, beta_2=0.99), sigmoid_cross_entropy)
-    losses = [float(plain.train_on_batch(*BATCH)) for _ in range(5)]
+    # Older releases of Keras return a running mean unless it is reset.
+    losses = [plain.reset_metrics() or float(plain.train_on_batch(*BATCH)) for _ in range(5)]
     weights, history = trained(epochs=5, beta_2=0.99)
     np.testing.assert_allclose(weights, plain.get_weights()[0], atol=1e-5)
     assert [epoch["loss"] for epoch in history] == pytest.approx(losses, abs=1e-5)

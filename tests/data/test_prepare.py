@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import xlsxwriter
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from python_calamine import load_workbook
 from typer import Typer
@@ -246,6 +246,7 @@ def test_any_bytes_give_cases_or_an_input_error(tmp_path_factory, content, start
 @given(
     st.text("=+-@'\",;\n\t a1甲_x<>&", max_size=12).map(str.strip), st.sampled_from(["csv", "xlsx"])
 )
+@example(remark='" \n1', suffix="csv")
 def test_any_remark_survives_writing(tmp_path_factory, remark, suffix):
     path = tmp_path_factory.getbasetemp() / f"remark.{suffix}"
     write_table(pd.DataFrame({"herbs": [["桂枝", "白芍"]], "remark": [remark]}), path)

@@ -84,13 +84,13 @@ def separator_of(text: str, headings: Callable[[list[str]], int]) -> str:
 def delimited_sheet(name: str, text: str, separator: str) -> Sheet:
     lines = (line[0] for line in re.finditer(r".*\n|.+", text))
     rows: list[list[str]] = []
-    # A space between a closing quote and the separator is harmless, but not to a strict reader.
-    padded = re.compile(f'" +(?={re.escape(separator)}|$)')
-    lines = (padded.sub('"', line) if '" ' in line else line for line in lines)
     try:
         for row in csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True):
             rows.append([cell.strip() for cell in row])
     except csv.Error as error:
+        # A space between a closing quote and the separator is harmless, but not to a strict reader.
+        if (tight := re.sub(f'" +(?={re.escape(separator)}|\n|$)', '"', text)) != text:
+            return delimited_sheet(name, tight, separator)
         raise InputError(
             f"Row {len(rows) + 1} of '{name}' has an unmatched quotation mark or an overlong cell "
             f"({error}). Correct it, or save the table as xlsx."
