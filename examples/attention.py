@@ -22,8 +22,12 @@ class Attention:
         case = keras.layers.Dense(2 * self.width, "relu")(ops.sum(weights * vectors, axis=1))
         self.network = keras.Model(ids, keras.layers.Dense(len(self.herbs), "softmax")(case))
         self.network.compile(keras.optimizers.Adam(0.003), "categorical_crossentropy")
-        shown, given = self.symptoms.padded(cases.symptoms), self.herbs.matrix(cases.herbs)
-        self.network.fit(shown, given.toarray(), batch_size=256, epochs=self.epochs, verbose=0)
+        shown, given = (
+            self.symptoms.padded(cases.symptoms),
+            self.herbs.matrix(cases.herbs).toarray(),
+        )
+        shares = given / given.sum(axis=1, keepdims=True)  # a softmax's targets must sum to 1
+        self.network.fit(shown, shares, batch_size=256, epochs=self.epochs, verbose=0)
 
     def scores(self, symptom_lists):
         scores = self.network.predict_on_batch(self.symptoms.padded(symptom_lists))

@@ -68,7 +68,9 @@ def test_the_code_of_a_page_runs(page, small_world):
 def test_the_keras_example_is_short_and_prints_a_table(small_world, capsys):
     example = ROOT / "examples" / "attention.py"
     assert len(example.read_text("utf-8").splitlines()) < 50
-    runpy.run_path(example, run_name="__main__")
+    model = runpy.run_path(example, run_name="__main__")["Attention"](epochs=150)
+    result = tcm.compare({"popularity": "popularity", "attention": model}, *SPLIT, seeds=1)
+    assert result.difference("attention", "popularity").low > 0
     assert re.search(r"\nridge & \\textbf.*\nattention & ", capsys.readouterr().out)
 
 
