@@ -47,7 +47,7 @@ class NeuralRecommender(Recommender):
         return pd.DataFrame(self.state["history"])
 
     def fit(self, cases: pd.DataFrame, validation: pd.DataFrame | None = None) -> Self:
-        """Choose the number of epochs on rows carved from `cases`, then refit on them all.
+        """Choose the number of epochs on rows split off from `cases`, then refit on them all.
 
         Given `validation` rows, train once and keep the epoch that does best on those.
         """
