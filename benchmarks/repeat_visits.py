@@ -26,7 +26,7 @@ COLUMNS = ("ungrouped", "noise", "signal", "named")
 
 def wins(model, runs, habit, column):
     count = 0
-    for seed in range(1000, 1000 + runs):  # the rules were developed on lower seeds
+    for seed in range(1000, 1000 + runs):  # docs/repeat-visits.md says what saw these seeds
         practice = simulated_practice(seed, syndromes=8 * (column in ("signal", "named")), **habit)
         cases = practice[["symptoms", "herbs"]].sample(frac=1, random_state=seed)
         if column == "named":

@@ -50,17 +50,17 @@ class Groups:
         given = table["group"] if "group" in table else pd.Series(np.nan, table.index)
         given = pd.factorize(given.mask(given.map(str).str.strip() == ""))[0]
         self.numbers, self.joined = np.arange(len(table)), Counter[str]()
-        self._join(GIVEN, self._linked(*_equal(given)))
+        self._join(GIVEN, linked(self.numbers, *_equal(given)))
         has_visits = strict or "symptoms" in table or any(_columns(table, k) for k in _HEADINGS)
         if has_visits and len(table) > 1 and not table.attrs.get(INDEPENDENT):
             self._infer(table, lookalikes(*columns), given >= 0, contents)
         else:
-            self._join(COPIES, self._linked(*_equal(contents, given < 0)))
+            self._join(COPIES, linked(self.numbers, *_equal(contents, given < 0)))
         self.patients = self.numbers
         # Where many patients have one prescription and complaint, copies would chain them all.
-        chained = self._linked(*_equal(contents))
+        chained = linked(self.numbers, *_equal(contents))
         if np.bincount(chained, minlength=1).max() > max(MOST_VISITS, LARGEST_SHARE * len(table)):
-            chained = self._linked(*_equal(contents, self._alone))
+            chained = linked(self.numbers, *_equal(contents, self._alone))
         self._join(COPIES, chained)
 
     def __len__(self) -> int:
@@ -87,8 +87,8 @@ class Groups:
         visits, differ = _visit_numbers(table), _contrast(table)
         below = 1 + np.flatnonzero(np.diff(_runs(visits, pairs)) == 0)
         below = below[~is_known[below] & ~differ(below - 1, below)]
-        self._join("visit numbers", self._linked(below - 1, below))
-        self._join(COPIES, self._linked(*_equal(contents, self._alone & ~is_named)))
+        self._join("visit numbers", linked(self.numbers, below - 1, below))
+        self._join(COPIES, linked(self.numbers, *_equal(contents, self._alone & ~is_named)))
         first, second, _ = pairs
         doubts = 1 * differ(first, second) + (is_known[first] & is_known[second])
         usual = USUAL_VISITS
@@ -104,11 +104,6 @@ class Groups:
     def _alone(self) -> np.ndarray:
         return np.bincount(self.numbers)[self.numbers] == 1
 
-    def _linked(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        ends = self.numbers[first], self.numbers[second]
-        links = sparse.coo_array((np.ones(len(first), bool), ends), shape=(len(self), len(self)))
-        return connected_components(links, directed=False)[1][self.numbers]
-
     def _join(self, way: str, numbers: np.ndarray) -> None:
         before, self.numbers = len(self), numbers
         self.joined[way] += before - len(self)
@@ -122,6 +117,13 @@ def groups(table: pd.DataFrame) -> np.ndarray:
 def with_patients(table: pd.DataFrame, strict: bool = False) -> pd.DataFrame:
     """The table with a `group` for every row, found once for all that follows."""
     return Groups(table, strict).settled(table)
+
+
+def linked(numbers: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """New group numbers, once each row of `first` has joined the matching row of `second`."""
+    ends, count = (numbers[first], numbers[second]), numbers.max(initial=-1) + 1
+    links = sparse.coo_array((np.ones(len(first), bool), ends), shape=(count, count))
+    return connected_components(links, directed=False)[1][numbers]
 
 
 def is_by_patient(visits: Visits, names: Sequence[Sequence[str]]) -> bool:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from tcm_lib.core.cache import cached
 from tcm_lib.core.errors import InputError
-from tcm_lib.core.grouping import Groups, groups
+from tcm_lib.core.grouping import Groups, groups, with_patients
 from tcm_lib.core.rare_names import without_private_names
 from tcm_lib.data import benchmarks, labelled_formulas, starter
 from tcm_lib.data.case_sets import dataset_a, dataset_b
@@ -18,13 +18,13 @@ from tcm_lib.data.pretraining import pretraining_corpus
 from tcm_lib.data.readers import prepare_cases, read_formulas
 from tcm_lib.data.user_files.accounts import Report
 from tcm_lib.evaluation.splits import Split, split
+from tcm_lib.study.cross_validation import LEARNED_FROM
 from tcm_lib.study.params import Params
 from tcm_lib.study.project import locate
 
 TEST_SHARE = 0.3  # as in the PRDAGE paper
 UNSEEN_SHARE = 0.1  # of the starter corpus's formulas
 PUBLIC_HELD_OUT, HELD_OUT = 0.1, 0.25  # of the formulas that pretraining could use
-LEARNED_FROM = ("symptoms", "herbs", "formula", "text")
 FEWEST_GROUPS = 20  # patients or distinct formulas, for three nested splits to leave some of each
 
 Kind = Literal["starter", "public", "own"]
@@ -96,7 +96,7 @@ class Corpus:
         if self.formula_kind == "starter":
             return self._scored_and_spare
         rows = self._own_formulas if self.params.formula_file else self.read[0]
-        rows = Groups(rows, strict=True).settled(rows).filter(["herbs", "group"])
+        rows = with_patients(rows, strict=True).filter(["herbs", "group"])
         rows = _enough(rows[rows["herbs"].map(len) > 1], self.formula_name, "herb lists")
         train, test = split(rows, HELD_OUT)
         return without_private_names(train), test
@@ -129,7 +129,7 @@ class Corpus:
         if not self.params.formula_file:
             raise Lacking("No formulas with efficacy labels were given. Set `formula_file`.")
         rows = without_private_names(self._own_formulas)
-        rows = Groups(rows, strict=True).settled(rows).filter(["name", "herbs", "labels", "group"])
+        rows = with_patients(rows, strict=True).filter(["name", "herbs", "labels", "group"])
         is_labelled = rows["labels"].map(bool)
         scored = _enough(rows[is_labelled], self.formula_name, "labelled formulas")
         spare = [rows[~is_labelled], *([self.read[0]] if self.kind == "own" else [])]

@@ -8,22 +8,22 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from tcm_lib.core.columns import with_lists
 from tcm_lib.core.errors import InputError
-from tcm_lib.core.grouping import Groups, groups
+from tcm_lib.core.grouping import Groups, groups, linked
 from tcm_lib.evaluation.classification import score_labels
 from tcm_lib.evaluation.overlap import NEAR_COPY, jaccard_blocks
 from tcm_lib.evaluation.ranking import Evaluation
 from tcm_lib.evaluation.splits import FOLDS, fold_numbers, split
-from tcm_lib.study.fits import Measured, fit_and_measure, labelled, ranked_and_binned
+from tcm_lib.study.fits import Measure, Measured, fit_and_measure, labelled, ranked_and_binned
 from tcm_lib.study.jobs import run_jobs
 from tcm_lib.study.models import CLASSIFIER, Family, Models, by_label, family_of
 from tcm_lib.study.scoreboard import Comparison, LabelComparison
 
 SMALL = 1000  # below this many rows, a single split says too little
 REPEATS = 3
+LEARNED_FROM = ("symptoms", "herbs", "formula", "text")  # by a recommender
 SHARE, MOST_HELD_OUT = 0.2, 20_000
 
 
@@ -76,19 +76,19 @@ def make_plan(
         columns = ["herbs", "labels"]
         table = table.assign(labels=with_lists(table, *columns)["labels"].to_numpy())
     else:
-        columns = ["symptoms", "herbs", "formula", "text"]
+        columns = list(LEARNED_FROM)
         table = table[with_lists(table, "symptoms", "herbs")["herbs"].map(bool).to_numpy()]
     found = Groups(table)
     table = found.settled(table).filter([*columns, "group"]).reset_index(drop=True)
-    linked = table.assign(group=_with_near_copies(table)) if near_copies else table
-    together = groups(linked)
+    grouped = table.assign(group=_with_near_copies(table)) if near_copies else table
+    together = groups(grouped)
     if folds is None and len(table) >= SMALL:
-        held = split(linked, min(SHARE, MOST_HELD_OUT / len(table)))[1].index.to_numpy()
+        held = split(grouped, min(SHARE, MOST_HELD_OUT / len(table)))[1].index.to_numpy()
         method = f"a grouped split that holds out {len(held):,} rows"
         return Plan(family, table, [[Fold(held, 0)]], together, method, str(found))
     if folds is None:
         folds, repeats = int(np.clip(together.max() + 1, 2, FOLDS)), REPEATS
-    dealt = [fold_numbers(linked, folds, repeat) for repeat in range(repeats)]
+    dealt = [fold_numbers(grouped, folds, repeat) for repeat in range(repeats)]
     parts = [
         [Fold(np.flatnonzero(numbers == fold), repeat * folds + fold) for fold in range(folds)]
         for repeat, numbers in enumerate(dealt)
@@ -98,7 +98,7 @@ def make_plan(
 
 
 def run_plan(
-    models: Mapping[Any, Any], plan: Plan, workers: int | str = 1
+    models: Mapping[Any, Any], plan: Plan, measure: Measure, workers: int | str = 1
 ) -> dict[Any, list[list[Measured]]]:
     """Each model's results by repeat and fold."""
     table, is_classifier = plan.table, plan.family is CLASSIFIER
@@ -107,7 +107,6 @@ def run_plan(
         (seed, learnable.drop(held, errors="ignore"), {"fold": table.loc[held]})
         for held, seed in chain.from_iterable(plan.repeats)
     ]
-    measure = labelled if is_classifier else ranked_and_binned
     jobs = [
         partial(fit_and_measure, model.changed(seed=seed), rest, tests, measure)
         for model in models.values()
@@ -119,7 +118,8 @@ def run_plan(
 
 def score_plan(models: Mapping[str, Any], plan: Plan, workers: int | str = 1) -> Any:
     """A comparison whose runs are the plan's repeats, with rows in the table's order."""
-    done = run_plan(models, plan, workers)
+    measure = labelled if plan.family is CLASSIFIER else ranked_and_binned
+    done = run_plan(models, plan, measure, workers)
     costs = pd.DataFrame(
         {"model": label, "fold": number, **measured.cost._asdict()}
         for label, repeats in done.items()
@@ -138,19 +138,16 @@ def score_plan(models: Mapping[str, Any], plan: Plan, workers: int | str = 1) ->
                 runs[label].append(score_labels([given[i] for i in order], plan.table.labels[rows]))
             else:
                 runs[label].append(Evaluation.joined(answers).rows(order))
-    shared, about = (runs, plan.together[rows], costs), (plan.method, plan.grouping)
+    shared = runs, plan.together[rows], costs
     if plan.family is CLASSIFIER:
         first = {m: tables[m][0].fillna(0).iloc[orders[0]].reset_index(drop=True) for m in models}
-        return LabelComparison(*shared, first, method=about[0], grouping=about[1])
+        return LabelComparison(*shared, first, method=plan.method, grouping=plan.grouping)
     bins = {label: pd.concat(tables[label], ignore_index=True) for label in models}
-    return Comparison(*shared, bins, method=about[0], grouping=about[1])
+    return Comparison(*shared, bins, method=plan.method, grouping=plan.grouping)
 
 
 def _with_near_copies(table: pd.DataFrame) -> np.ndarray:
     """`groups`, joined wherever two herb lists are near copies."""
-    herbs, group = table["herbs"].tolist(), groups(table)
+    herbs = table["herbs"].tolist()
     near = sparse.vstack([sparse.csr_array(b >= NEAR_COPY) for b in jaccard_blocks(herbs, herbs)])
-    rows, columns = near.nonzero()
-    ends, count = (group[rows], group[columns]), group.max() + 1
-    links = sparse.coo_array((np.ones(len(rows), bool), ends), shape=(count, count))
-    return connected_components(links, directed=False)[1][group]
+    return linked(groups(table), *near.nonzero())

@@ -10,6 +10,7 @@ from tcm_lib.core.errors import InputError
 from tcm_lib.evaluation.classification import METRICS, score_labels
 from tcm_lib.evaluation.ranking import CHOOSE_BY, HEADLINE
 from tcm_lib.study.cross_validation import make_plan, run_plan
+from tcm_lib.study.fits import labelled, ranked
 from tcm_lib.study.models import CLASSIFIER, Models, by_label, family_of
 from tcm_lib.study.search import Trial, describe
 
@@ -61,12 +62,13 @@ def sweep(
         metric = "micro F1"
 
     rows = []
-    for point, results in run_plan(candidates, plan._replace(repeats=repeats), workers).items():
+    plan, measure = plan._replace(repeats=repeats), labelled if is_classifier else ranked
+    for point, results in run_plan(candidates, plan, measure, workers).items():
         label, trial = points[point]
         for seed, (number, fold) in product(range(seeds), enumerate(repeats[0])):
-            scored, _ = results[seed][number].results["fold"]
+            scored = results[seed][number].results["fold"]
             if is_classifier:
-                scored = score_labels(scored, plan.table["labels"][fold.held])
+                scored = score_labels(scored[0], plan.table["labels"][fold.held])
             about = {"point": point, "kind": family.name, "model": label, **trial}
             about |= {"seed": seed, "fold": number}
             rows += [about | {"metric": m, "value": scored[m]} for m in metrics]
